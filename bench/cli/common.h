@@ -1,0 +1,30 @@
+/* What the commands that play a scenario share: their flags, and presenting the result. */
+#ifndef LAGBENCH_CLI_COMMON_H
+#define LAGBENCH_CLI_COMMON_H
+
+#include "bench/cli/command.h"
+#include "bench/drivers/experiment.h"
+
+extern const struct flag game_flags[];     /* --topology, --players */
+extern const struct flag scenario_flags[]; /* --duration, --seed, --set, --expect */
+extern const struct flag output_flags[];   /* --out, --force, --json */
+
+/* Fills zeroed options from the first operand and the groups above. Release them either way. */
+bool options_read(const struct arguments *arguments, struct experiment_options *options,
+                  struct error *error);
+/* The same without game_flags, for a command that reads those its own way. */
+bool options_read_scenario(const struct arguments *arguments, struct experiment_options *options,
+                           struct error *error);
+void options_release(struct experiment_options *options);
+
+/*
+ * With a folder, writes report.html and then result.json, which marks the folder as whole. Prints
+ * the result as JSON (--json) or as a summary. EXIT_FAILED if it lists any `failures`.
+ */
+enum exit_status present_findings(const struct arguments *arguments, const char *folder,
+                                  const struct findings *findings, struct error *error);
+/* Judges and saves a concluded experiment, then presents it. */
+enum exit_status present_experiment(const struct arguments *arguments,
+                                    struct experiment *experiment, struct error *error);
+
+#endif

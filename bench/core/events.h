@@ -1,0 +1,46 @@
+/* The one event queue. Timers fire in time order, ties in the order they were set. */
+#ifndef LAGBENCH_CORE_EVENTS_H
+#define LAGBENCH_CORE_EVENTS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "bench/core/time.h"
+
+typedef void timer_callback(void *context, int64_t now_ns);
+
+/* Lives in its owner, and must not move while set. Start it as { .fire = f, .context = c }. */
+struct timer {
+    timer_callback *fire;
+    void *context;
+    int64_t due_ns;
+    size_t slot; /* 0 while not set */
+};
+
+struct event_queue;
+
+struct event_queue *events_new(void);
+/* Does not touch timers that are still set, so their owners may be freed first. */
+void events_free(struct event_queue *events);
+
+/* Sets or moves a timer. A time in the past means the present; TIME_NEVER cancels. */
+void timer_set(struct event_queue *events, struct timer *timer, int64_t due_ns);
+void timer_cancel(struct event_queue *events, struct timer *timer);
+
+static inline bool timer_is_set(const struct timer *timer)
+{
+    return timer->slot != 0;
+}
+
+/* The model's present. */
+int64_t events_now(const struct event_queue *events);
+/* When the next timer is due; TIME_NEVER if none is set. */
+int64_t events_next(const struct event_queue *events);
+
+/* Fires all that is due at or before `until_ns`, which becomes the present. False once halted. */
+bool events_run(struct event_queue *events, int64_t until_ns);
+/* Fires nothing more: a script has failed, and its owner holds the reason. */
+void events_halt(struct event_queue *events);
+
+#endif

@@ -1,0 +1,23 @@
+/* The stated limits. Past one, lagbench refuses at once and names it. */
+#ifndef LAGBENCH_CORE_LIMITS_H
+#define LAGBENCH_CORE_LIMITS_H
+
+#include "bench/core/time.h"
+
+enum {
+    LIMIT_PEERS = 2000,
+    LIMIT_INTERFACES = 4, /* of one peer; also the number of subnets */
+    LIMIT_MEDIA = 2000,
+    LIMIT_FRAME_BYTES = 65600,
+    LIMIT_QUEUE_PACKETS = 1000000,
+    LIMIT_PACKET_MEMORY_MIB = 1024, /* all packets in flight */
+    LIMIT_INPUT_FILE_MIB = 64,      /* a scenario, or a file that it names */
+    LIMIT_SCRIPT_MEMORY_MIB = 128,
+    LIMIT_SCRIPT_INSTRUCTIONS = 100000000, /* in one call into Lua */
+    LIMIT_SCRIPT_SECONDS = 3,              /* of processor time, in one call into Lua */
+    LIMIT_TIMELINE_ENTRIES = 100000,       /* pending at once */
+};
+
+#define LIMIT_DURATION_NS (NS_PER_S * 3600 * 24 * 7)
+
+#endif

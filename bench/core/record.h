@@ -1,0 +1,106 @@
+/* What a run tells its probes: one record per packet and receiver, and per event in a game. */
+#ifndef LAGBENCH_CORE_RECORD_H
+#define LAGBENCH_CORE_RECORD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "bench/core/time.h"
+
+/* What a packet's delay was spent on. */
+enum cause {
+    CAUSE_WIRE,       /* propagation and its own transmission */
+    CAUSE_QUEUE,      /* behind other packets */
+    CAUSE_CONTENTION, /* waiting for a shared channel, a poll or a transmission interval */
+    CAUSE_RETRIES,    /* failed attempts, its own or those it had to stay behind */
+    CAUSE_BEACON,     /* held for a beacon, because a station dozes */
+    CAUSE_WAKEUP,     /* a radio waking up */
+    CAUSE_HOLD,       /* a radio away: scan, sniff, coexistence */
+    CAUSE_SCRIPT,     /* an on_packet hook */
+    CAUSE_COUNT
+};
+
+enum fate {
+    FATE_DELIVERED,
+    FATE_IN_FLIGHT, /* when the run ended */
+    DROP_LOSS,      /* a link's random loss */
+    DROP_QUEUE,     /* a full queue */
+    DROP_CODEL,
+    DROP_OUTAGE,
+    DROP_PARTITION,
+    DROP_MTU,
+    DROP_RETRY_LIMIT,
+    DROP_EXPIRED,     /* too long in a queue */
+    DROP_COLLISION,   /* of a frame that is sent only once */
+    DROP_FRAME_ERROR, /* likewise */
+    DROP_BLOCKED,
+    DROP_ISOLATED,
+    DROP_SCRIPT,
+    DROP_EMULATOR, /* lagbench's own limit, not the network's doing */
+    FATE_COUNT
+};
+
+#define FATE_FIRST_DROP DROP_LOSS
+
+/* As they appear in results: "wire", "retry_limit". */
+const char *cause_name(enum cause cause);
+const char *fate_name(enum fate fate);
+
+/* The tics whose commands a packet holds; `count` is 0 when there are none or nobody knows. */
+struct tic_span {
+    uint32_t first;
+    uint32_t count;
+};
+
+#define NO_TICS ((struct tic_span){ 0, 0 })
+
+/* Valid only during the call that passes it. */
+struct packet_record {
+    uint64_t id;       /* from 1; shared by a broadcast's receivers and by duplicates. 0: unknown */
+    uint32_t from, to; /* peers; in a capture, numbered endpoints */
+    int64_t sent_ns;   /* TIME_UNKNOWN in a one-sided capture */
+    int64_t at_ns;     /* when it met its fate; for a send, when it or the duplicate was made */
+    enum fate fate;    /* FATE_IN_FLIGHT for a send */
+    bool broadcast;
+    bool duplicate; /* a copy that the network made */
+    bool corrupted;
+    uint32_t size;         /* of the Ethernet frame */
+    uint32_t payload_size; /* above UDP, TCP or ICMP */
+    uint32_t air_frames;
+    struct tic_span tics;
+    const int64_t *cause_ns; /* CAUSE_COUNT parts that add up to the delay; NULL if unknown */
+    const uint8_t *frame;    /* NULL if unknown */
+};
+
+enum game_event {
+    GAME_TICK,             /* the peer's clock ticked, stalled or not */
+    GAME_TIC,              /* it executed `tic`; `hash` is its state afterwards if `hashed` */
+    GAME_COMMAND_RUN,      /* it executed a command of its own, sampled at `sampled_ns` */
+    GAME_COMMAND_LOST,     /* a command that it sampled will never be executed */
+    GAME_COMMAND_REPEATED, /* a tic used an old command of this peer's again */
+    GAME_FIGURE,           /* one sample of a topology's own measure: `name` and `value` */
+};
+
+struct game_record {
+    enum game_event event;
+    uint32_t peer;
+    int64_t at_ns;
+    uint32_t tic;
+    bool hashed;
+    uint64_t hash;
+    int64_t sampled_ns;
+    const char *name; /* valid only during the call */
+    double value;
+};
+
+/* One medium over the interval that ends at `at_ns`. */
+struct medium_record {
+    uint32_t medium; /* index into the result's `media` */
+    int64_t at_ns;
+    int64_t interval_ns;
+    int64_t busy_ns;      /* TIME_UNKNOWN if the medium has no shared channel */
+    uint32_t most_queued; /* packets */
+};
+
+#endif

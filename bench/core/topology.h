@@ -1,0 +1,59 @@
+/* A netcode design, as a reference peer that any driver can host. */
+#ifndef LAGBENCH_CORE_TOPOLOGY_H
+#define LAGBENCH_CORE_TOPOLOGY_H
+
+#include "bench/core/events.h"
+#include "bench/core/frame.h"
+#include "bench/core/record.h"
+#include "bench/core/settings.h"
+
+enum { REFERENCE_PORT = 5029 }; /* UDP, at both ends */
+
+/* The game.* settings that every run has, whoever its peers are. */
+struct game_basics {
+    double rate_hz;
+};
+
+extern const struct setting_table game_basics_table;
+
+/* All that a reference peer knows of the world. It outlives the peer. */
+struct peer_host {
+    uint32_t self;       /* from 1 */
+    uint32_t peer_count; /* a dedicated host included */
+    uint64_t seed;       /* the same for all peers */
+    struct settings *game;
+    struct event_queue *events;
+
+    /* `to` may be PEER_ALL. Never calls back into the peer. */
+    void (*send)(struct peer_host *host, int64_t now_ns, uint32_t to, const uint8_t *payload,
+                 size_t size, struct tic_span tics);
+    void (*record)(struct peer_host *host, const struct game_record *record);
+    /* Packets that wait in this peer's own transmit queue; 0 where the driver cannot tell. */
+    size_t (*backlog)(struct peer_host *host);
+    /* Ends the run with this error: for a user's topology that fails. */
+    void (*abort)(struct peer_host *host, const struct error *error);
+};
+
+struct topology {
+    const char *name;
+    const char *summary;
+    /* The game.* settings that it takes besides game_basics_table; ends with NULL. */
+    const struct setting_table *const *tables;
+
+    /*
+     * Refuses a game that cannot run, with the reason. `*peer_count` comes in as `players`; add
+     * the nodes that do not play, such as a dedicated host. May be NULL.
+     */
+    bool (*plan)(const struct topology *topology, struct settings *game, uint32_t players,
+                 uint32_t *peer_count, struct error *error);
+    /* Called at time 0; the peer sets its own timers. NULL on error. */
+    void *(*start)(const struct topology *topology, struct peer_host *host, struct error *error);
+    /* The payload may be anything at all. */
+    void (*receive)(void *peer, int64_t now_ns, uint32_t from, const uint8_t *payload, size_t size);
+    /* The run is over: record what is left, then free the peer. No timer fires afterwards. */
+    void (*stop)(void *peer, int64_t now_ns);
+    /* The tics in one of its own payloads, for drivers that see only the wire. May be NULL. */
+    struct tic_span (*tics_in)(const uint8_t *payload, size_t size);
+};
+
+#endif

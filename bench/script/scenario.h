@@ -1,0 +1,85 @@
+/* A Lua scenario in; a network, a game and a timeline out. */
+#ifndef LAGBENCH_SCRIPT_SCENARIO_H
+#define LAGBENCH_SCRIPT_SCENARIO_H
+
+#include "bench/core/topology.h"
+#include "bench/media/network.h"
+#include "probes/expectations.h"
+
+/* What the command line says, which wins over the script. Zero and NULL mean "not given". */
+struct scenario_options {
+    const char *source; /* a .lua file or a built-in's name */
+    const char *text;   /* if set, the script itself, and `source` only names it */
+    const char *topology;
+    uint32_t players;
+    int64_t duration_ns;
+    bool seed_given;
+    uint64_t seed;
+    const char *const *sets; /* KEY=VALUE */
+    size_t set_count;
+    const char *const *expects;
+    size_t expect_count;
+
+    bool real_programs; /* no reference peers: `players` is the number of peers */
+    /* For comparisons: leave out, with a warning, game settings that only other topologies take. */
+    bool spare_game_settings;
+    void (*print)(const char *line);   /* the script's `print`; NULL discards */
+    void (*warn)(const char *message); /* each warning as it arises; may be NULL */
+};
+
+/* A change while running: a setting, an outage or a partition. */
+struct scenario_event {
+    int64_t at_ns;
+    char *text;
+};
+
+/* Read-only to its users. */
+struct scenario {
+    const char *name; /* as given, or a built-in's own */
+    uint64_t seed;
+    uint32_t players;
+    uint32_t peer_count;             /* the players, and nodes such as a dedicated host */
+    int64_t duration_ns;             /* 0 if nobody gave one */
+    const struct topology *topology; /* NULL with real programs */
+    struct settings *game;
+    struct event_queue *events;
+    struct network *network;
+    struct expectations *expectations;
+    struct warnings warnings;
+    struct scenario_event *changes; /* the first thousand */
+    size_t change_count;
+    struct error failure; /* why the event queue halted */
+};
+
+/* Why a scenario did not load, where a comparison needs to know. */
+enum scenario_fault {
+    FAULT_INPUT,       /* a mistake, whatever the combination */
+    FAULT_COMBINATION, /* this topology or network cannot take these players or settings */
+};
+
+/* NULL on error. `options` must outlive it; `fault` may be NULL. */
+struct scenario *scenario_load(const struct scenario_options *options, enum scenario_fault *fault,
+                               struct error *error);
+void scenario_free(struct scenario *scenario);
+
+/* Loads it and plays its timeline with no traffic, to find mistakes before any peer starts. */
+bool scenario_rehearse(const struct scenario_options *options, struct error *error);
+
+/* While running. A refused change changes nothing. `key` is MEDIUM[.peerN[.peerM]].SETTING. */
+bool scenario_set(struct scenario *scenario, const char *key, const char *value,
+                  struct error *error);
+/* `target` is MEDIUM or MEDIUM.peerN; NULL is every medium. */
+bool scenario_outage(struct scenario *scenario, const char *target, int64_t length_ns,
+                     struct error *error);
+/* Halts the event queue; the first reason is kept in `failure`. */
+void scenario_abort(struct scenario *scenario, const struct error *error);
+
+/*
+ * The run folder's scenario.lua: the script with the settings used, so that it repeats the run.
+ * It looks for its Nth input file, from 0, at `saved_as` beside itself.
+ */
+void scenario_write_script(const struct scenario *scenario, struct text *script);
+const struct setting_file *scenario_input_file(const struct scenario *scenario, size_t index,
+                                               const char **saved_as);
+
+#endif

@@ -1,0 +1,24 @@
+/* Limits on a run's metrics, from `expect` and --expect. */
+#ifndef LAGBENCH_PROBES_EXPECTATIONS_H
+#define LAGBENCH_PROBES_EXPECTATIONS_H
+
+#include "bench/core/error.h"
+#include "probes/recorder.h"
+
+struct expectations;
+
+struct expectations *expectations_new(void);
+void expectations_free(struct expectations *expectations);
+
+/* Refuses bad syntax and metrics that do not exist. `where` is "FILE:LINE" or "--expect". */
+bool expectations_add(struct expectations *expectations, const char *text, const char *where,
+                      struct error *error);
+/* Before the run: adds the probes that windows of time need. */
+void expectations_watch(struct expectations *expectations, struct recorder *recorder);
+/*
+ * Sets the result's `expectations`: [{text, where, metric, limit, value, passed}]. False, with the
+ * reason and its exit status, if one could not be judged; that one has not passed either.
+ */
+bool expectations_judge(struct expectations *expectations, json_t *result, struct error *error);
+
+#endif
