@@ -1,0 +1,9 @@
+/* The built-in kinds of medium. */
+#include "bench/media/medium.h"
+
+extern const struct medium_kind link_kind;
+
+const struct medium_kind *const medium_kinds[] = {
+    &link_kind,
+    NULL,
+};
