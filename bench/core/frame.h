@@ -71,6 +71,7 @@ void frame_repair(uint8_t *frame, size_t size);
 
 /* ARP, NDP, MLD and IGMP, which reach no medium or figure. */
 bool frame_is_housekeeping(const uint8_t *frame, size_t size);
+bool ip_is_housekeeping(const struct ip_view *view);
 
 static inline uint16_t read_be16(const uint8_t *bytes)
 {

@@ -110,6 +110,8 @@ const void *settings_for_pair(struct settings *settings, const struct setting_ta
 
 /* NULL if none of the tables declares it. */
 const struct setting *settings_find(const struct settings *settings, const char *name);
+/* Offers the names of the settings that have any of `flags`, or of all if that is 0. */
+void settings_offer_names(const struct settings *settings, unsigned flags, struct hint *hint);
 /* Whether the user gave it, for anyone: for refusing settings that contradict each other. */
 bool settings_given(const struct settings *settings, const char *name);
 
@@ -134,5 +136,7 @@ void setting_describe_values(const struct setting *setting, struct text *out);
 
 /* Reads "SETTING", "peer2.SETTING" or "peer2.peer3.SETTING"; returns where the name starts. */
 const char *setting_split_scope(const char *key, struct setting_scope *scope);
+/* Writes an assignment's key in that form. */
+void assignment_add_key(const struct assignment *assignment, struct text *key);
 
 #endif

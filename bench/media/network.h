@@ -49,6 +49,8 @@ struct interface *network_interface(const struct network *network, uint32_t peer
 /* The peer's interface with an address in that subnet; NULL if it has none. */
 struct interface *network_interface_in(const struct network *network, uint32_t peer,
                                        uint32_t subnet);
+/* The peer's interface on that medium; NULL if it is no member. */
+struct interface *network_interface_on(const struct medium *medium, uint32_t peer);
 /* The subnet by which `from` best reaches `to`: that of a medium they share, otherwise 0. */
 uint32_t network_route(const struct network *network, uint32_t from, uint32_t to);
 
@@ -66,7 +68,7 @@ size_t network_backlog(const struct network *network, uint32_t peer);
 
 /* Drops what enters the medium until then; with a peer, only what that member sends or is sent. */
 void network_outage(struct medium *medium, uint32_t peer, int64_t until_ns);
-/* Drops packets between different sides until then. Side 0 hears all. `sides` is by peer number. */
+/* Drops packets between different sides until then. `sides` is by peer number; 0 leaves it be. */
 void network_partition(struct network *network, const uint8_t *sides, size_t count,
                        int64_t until_ns);
 

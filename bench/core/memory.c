@@ -1,0 +1,28 @@
+#include "bench/core/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size ? size : 1);
+    if (!memory)
+        abort();
+    return memory;
+}
+
+void *grow(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    if (items && needed <= *capacity)
+        return items;
+
+    size_t larger = *capacity ? *capacity : 8;
+    while (larger < needed)
+        larger *= 2;
+    char *moved = reallocarray(items, larger, size);
+    if (!moved)
+        abort();
+    memset(moved + *capacity * size, 0, (larger - *capacity) * size);
+    *capacity = larger;
+    return moved;
+}

@@ -1,0 +1,34 @@
+#include "bench/core/record.h"
+
+const char *cause_name(enum cause cause)
+{
+    static const char *const names[CAUSE_COUNT] = {
+        [CAUSE_WIRE] = "wire",       [CAUSE_QUEUE] = "queue",   [CAUSE_CONTENTION] = "contention",
+        [CAUSE_RETRIES] = "retries", [CAUSE_BEACON] = "beacon", [CAUSE_WAKEUP] = "wakeup",
+        [CAUSE_HOLD] = "hold",       [CAUSE_SCRIPT] = "script",
+    };
+    return names[cause];
+}
+
+const char *fate_name(enum fate fate)
+{
+    static const char *const names[FATE_COUNT] = {
+        [FATE_DELIVERED] = "delivered",
+        [FATE_IN_FLIGHT] = "in_flight",
+        [DROP_LOSS] = "loss",
+        [DROP_QUEUE] = "queue",
+        [DROP_CODEL] = "codel",
+        [DROP_OUTAGE] = "outage",
+        [DROP_PARTITION] = "partition",
+        [DROP_MTU] = "mtu",
+        [DROP_RETRY_LIMIT] = "retry_limit",
+        [DROP_EXPIRED] = "expired",
+        [DROP_COLLISION] = "collision",
+        [DROP_FRAME_ERROR] = "frame_error",
+        [DROP_BLOCKED] = "blocked",
+        [DROP_ISOLATED] = "isolated",
+        [DROP_SCRIPT] = "script",
+        [DROP_EMULATOR] = "emulator",
+    };
+    return names[fate];
+}
