@@ -1,0 +1,25 @@
+/* What the commands that make many runs share: their flags, and presenting a comparison. */
+#ifndef LAGBENCH_CLI_SWEEPS_H
+#define LAGBENCH_CLI_SWEEPS_H
+
+#include "bench/cli/command.h"
+#include "bench/drivers/experiment.h"
+#include "bench/drivers/sweep/sweep.h"
+
+extern const struct flag sweep_flags[]; /* --seeds, --jobs, --shard, --resume */
+
+/* Starts a plan (see plan.h) from the options and --seeds. NULL on error. */
+json_t *sweep_plan_read(const struct arguments *arguments, const struct experiment_options *options,
+                        struct error *error);
+
+/*
+ * Takes a sweep with `plan`, `run`, `context` and `fresh_workers` set, and perhaps `folder` in
+ * place of --out. Reads the other flags, prepares the folder, runs the jobs and presents them.
+ */
+enum exit_status present_sweep(const struct arguments *arguments, struct sweep *sweep,
+                               struct error *error);
+
+enum exit_status present_comparison(const struct arguments *arguments, const char *folder,
+                                    const struct comparison *comparison, struct error *error);
+
+#endif
