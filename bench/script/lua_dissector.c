@@ -1,0 +1,330 @@
+#include "bench/script/lua_dissector.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/core/embedded.h"
+#include "bench/core/memory.h"
+#include "bench/core/units.h"
+#include "bench/script/input_file.h"
+#include "bench/script/sandbox.h"
+
+#define DEFAULT_DISSECTOR "chocolate-doom"
+
+enum {
+    MOST_PORTS = 64,
+    MOST_PREFIXES = 16,
+    MOST_PREFIX_BYTES = 32,
+    MOST_REFUSALS = 16,        /* in a row; after that the script sees no more of the flow */
+    MOST_CONVERSATIONS = 8192, /* past it, all are forgotten */
+    ENDPOINT_BYTES = 16 + 2,
+};
+
+/* What stays on the Lua stack. Flows and their refusals are keyed by both ends. */
+enum { SLOT_DISSECT = 1, SLOT_FLOWS, SLOT_REFUSALS };
+
+struct lua_dissector {
+    struct dissector dissector;
+    struct sandbox *sandbox;
+    char *source, *name;
+    uint16_t ports[MOST_PORTS];
+    size_t port_count;
+    struct prefix {
+        uint8_t bytes[MOST_PREFIX_BYTES];
+        size_t size;
+    } prefixes[MOST_PREFIXES];
+    size_t prefix_count;
+    size_t conversations;
+};
+
+/* Decided without Lua, so that other traffic costs next to nothing. */
+static bool is_wanted(const struct lua_dissector *self, const struct ip_view *datagram)
+{
+    bool port = self->port_count == 0, prefix = self->prefix_count == 0;
+    for (size_t i = 0; i < self->port_count && !port; i++)
+        port = self->ports[i] == datagram->source_port || self->ports[i] == datagram->target_port;
+    for (size_t i = 0; i < self->prefix_count && port && !prefix; i++) {
+        const struct prefix *wanted = &self->prefixes[i];
+        prefix = wanted->size <= datagram->payload_present &&
+                 wanted->bytes[0] == datagram->payload[0] &&
+                 memcmp(wanted->bytes, datagram->payload, wanted->size) == 0;
+    }
+    return port && prefix;
+}
+
+static void push_flow_key(lua_State *lua, const struct ip_view *datagram, bool reverse)
+{
+    uint8_t key[2][ENDPOINT_BYTES] = { 0 };
+    size_t address_size = datagram->version == 4 ? 4 : 16;
+    memcpy(key[reverse], datagram->source, address_size);
+    write_be16(key[reverse] + 16, datagram->source_port);
+    memcpy(key[!reverse], datagram->target, address_size);
+    write_be16(key[!reverse] + 16, datagram->target_port);
+    lua_pushlstring(lua, (const char *)key, sizeof key);
+}
+
+static void forget_flows(struct lua_dissector *self, lua_State *lua)
+{
+    for (int slot = SLOT_FLOWS; slot <= SLOT_REFUSALS; slot++) {
+        lua_newtable(lua);
+        lua_replace(lua, slot);
+    }
+    self->conversations = 0;
+}
+
+/* Pushes the script's own table for this direction. Its `reverse` is the other direction's. */
+static void push_flow(struct lua_dissector *self, lua_State *lua, const struct ip_view *datagram)
+{
+    push_flow_key(lua, datagram, false);
+    if (lua_rawget(lua, SLOT_FLOWS) == LUA_TTABLE)
+        return;
+    lua_pop(lua, 1);
+    if (self->conversations == MOST_CONVERSATIONS)
+        forget_flows(self, lua);
+    self->conversations++;
+
+    lua_newtable(lua);
+    lua_newtable(lua);
+    int forward = lua_gettop(lua) - 1;
+    for (int reverse = 0; reverse <= 1; reverse++) {
+        lua_pushvalue(lua, forward + !reverse);
+        lua_setfield(lua, forward + reverse, "reverse");
+        push_flow_key(lua, datagram, reverse);
+        lua_pushvalue(lua, forward + reverse);
+        lua_rawset(lua, SLOT_FLOWS);
+    }
+    lua_pop(lua, 1);
+}
+
+static void push_packet(lua_State *lua, const struct ip_view *datagram)
+{
+    lua_createtable(lua, 0, 4);
+    lua_pushlstring(lua, (const char *)datagram->payload, datagram->payload_present);
+    lua_setfield(lua, -2, "payload");
+    /* The UDP header knows the size of a fragmented datagram too. */
+    size_t udp_size = read_be16(datagram->transport + 4);
+    lua_pushinteger(lua, (lua_Integer)(udp_size >= 8 ? udp_size - 8 : datagram->payload_size));
+    lua_setfield(lua, -2, "size");
+    lua_pushinteger(lua, datagram->source_port);
+    lua_setfield(lua, -2, "source_port");
+    lua_pushinteger(lua, datagram->target_port);
+    lua_setfield(lua, -2, "port");
+}
+
+static bool to_whole(lua_State *lua, int index, lua_Integer most, lua_Integer *value)
+{
+    int whole = 0;
+    *value = lua_type(lua, index) == LUA_TNUMBER ? lua_tointegerx(lua, index, &whole) : 0;
+    return whole && *value >= 0 && *value <= most;
+}
+
+static bool is_word(lua_State *lua, int index, const char *word)
+{
+    return lua_type(lua, index) == LUA_TSTRING && strcmp(lua_tostring(lua, index), word) == 0;
+}
+
+/* From the three results on top of the stack. */
+static bool read_results(const struct lua_dissector *self, lua_State *lua, struct dissection *found,
+                         struct error *error)
+{
+    lua_Integer first, count = 1;
+    found->left = is_word(lua, -3, "left");
+    if (found->left || !lua_toboolean(lua, -3))
+        return true;
+    found->sampled = is_word(lua, -1, "sampled");
+    if (!to_whole(lua, -3, UINT32_MAX, &first) ||
+        (!lua_isnil(lua, -2) && !to_whole(lua, -2, UINT16_MAX, &count)) ||
+        (!lua_isnil(lua, -1) && !found->sampled))
+        return fail(error,
+                    "%s: dissect must return FIRST_TIC [, COUNT [, \"sampled\"]] in whole numbers "
+                    "from 0, or \"left\", false or nothing",
+                    self->source);
+    found->tics = (struct tic_span){ (uint32_t)first, (uint32_t)count };
+    return true;
+}
+
+static bool dissect(struct dissector *dissector, const struct ip_view *datagram,
+                    struct dissection *found, struct error *error)
+{
+    struct lua_dissector *self = CONTAINER_OF(dissector, struct lua_dissector, dissector);
+    if (!is_wanted(self, datagram))
+        return true;
+
+    lua_State *lua = sandbox_lua(self->sandbox);
+    lua_settop(lua, SLOT_REFUSALS);
+    push_flow_key(lua, datagram, false);
+    lua_rawget(lua, SLOT_REFUSALS);
+    lua_Integer refusals = lua_tointeger(lua, -1);
+    if (refusals >= MOST_REFUSALS)
+        return true;
+
+    lua_pushvalue(lua, SLOT_DISSECT);
+    push_packet(lua, datagram);
+    push_flow(self, lua, datagram);
+    if (!sandbox_call(self->sandbox, 2, 3, error))
+        return false;
+    bool refused = lua_isboolean(lua, -3) && !lua_toboolean(lua, -3);
+    if (refused || refusals > 0) {
+        push_flow_key(lua, datagram, false);
+        lua_pushinteger(lua, refused ? refusals + 1 : 0);
+        lua_rawset(lua, SLOT_REFUSALS);
+    }
+    return read_results(self, lua, found, error);
+}
+
+/* Each of these reads the value on top of the stack. */
+
+static bool read_dissect(struct lua_dissector *self, lua_State *lua, struct error *error)
+{
+    (void)self;
+    lua_copy(lua, -1, SLOT_DISSECT);
+    return lua_isfunction(lua, -1) || fail(error, "must be a function(packet, flow)");
+}
+
+static bool read_name(struct lua_dissector *self, lua_State *lua, struct error *error)
+{
+    if (lua_type(lua, -1) != LUA_TSTRING)
+        return fail(error, "must be a string");
+    self->dissector.name = self->name = text_copy(lua_tostring(lua, -1));
+    return true;
+}
+
+static bool read_rate(struct lua_dissector *self, lua_State *lua, struct error *error)
+{
+    double *rate_hz = &self->dissector.rate_hz;
+    if (lua_isstring(lua, -1) && !parse_frequency(lua_tostring(lua, -1), rate_hz, error))
+        return false;
+    return (*rate_hz >= 1 && *rate_hz <= 1000) || fail(error, "must be 1 to 1000 tics a second");
+}
+
+static bool read_warm_up(struct lua_dissector *self, lua_State *lua, struct error *error)
+{
+    int64_t *warm_up_ns = &self->dissector.warm_up_ns;
+    if (!lua_isstring(lua, -1))
+        return fail(error, "must be a time, such as \"2s\"");
+    if (!parse_time(lua_tostring(lua, -1), warm_up_ns, error))
+        return false;
+    return (*warm_up_ns >= 0 && *warm_up_ns <= 3600 * NS_PER_S) || fail(error, "must be 0s to 1h");
+}
+
+static bool read_lockstep(struct lua_dissector *self, lua_State *lua, struct error *error)
+{
+    self->dissector.lockstep = lua_toboolean(lua, -1);
+    return lua_isboolean(lua, -1) || fail(error, "must be true or false");
+}
+
+static bool read_ports(struct lua_dissector *self, lua_State *lua, struct error *error)
+{
+    size_t count = lua_istable(lua, -1) ? lua_rawlen(lua, -1) : 0;
+    bool valid = count > 0 && count <= MOST_PORTS;
+    while (valid && self->port_count < count) {
+        lua_Integer port;
+        lua_rawgeti(lua, -1, (lua_Integer)self->port_count + 1);
+        valid = to_whole(lua, -1, UINT16_MAX, &port);
+        self->ports[self->port_count++] = (uint16_t)port;
+        lua_pop(lua, 1);
+    }
+    return valid || fail(error, "must list 1 to %d port numbers, as in { 5029 }", MOST_PORTS);
+}
+
+static bool read_prefixes(struct lua_dissector *self, lua_State *lua, struct error *error)
+{
+    size_t count = lua_istable(lua, -1) ? lua_rawlen(lua, -1) : 0;
+    bool valid = count > 0 && count <= MOST_PREFIXES;
+    while (valid && self->prefix_count < count) {
+        struct prefix *prefix = &self->prefixes[self->prefix_count++];
+        const char *bytes = NULL;
+        if (lua_rawgeti(lua, -1, (lua_Integer)self->prefix_count) == LUA_TSTRING)
+            bytes = lua_tolstring(lua, -1, &prefix->size);
+        valid = bytes && prefix->size > 0 && prefix->size <= MOST_PREFIX_BYTES;
+        if (valid)
+            memcpy(prefix->bytes, bytes, prefix->size);
+        lua_pop(lua, 1);
+    }
+    return valid || fail(error, "must list 1 to %d strings of 1 to %d bytes", MOST_PREFIXES,
+                         MOST_PREFIX_BYTES);
+}
+
+static const struct {
+    const char *name;
+    bool (*read)(struct lua_dissector *self, lua_State *lua, struct error *error);
+} fields[] = {
+    { "dissect", read_dissect },   { "name", read_name },         { "rate", read_rate },
+    { "warm_up", read_warm_up },   { "lockstep", read_lockstep }, { "ports", read_ports },
+    { "prefixes", read_prefixes },
+};
+
+/* From the key and value on top of the stack. */
+static bool read_field(struct lua_dissector *self, lua_State *lua, struct error *error)
+{
+    struct hint hint = { .wrong = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "?" };
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (strcmp(hint.wrong, fields[i].name) == 0)
+            return fields[i].read(self, lua, error) ||
+                   fail_at(error, "%s: %s", self->source, hint.wrong);
+        hint_offer(&hint, fields[i].name);
+    }
+    return fail(error, "%s: a dissector has no field '%s'; %s", self->source, hint.wrong,
+                hint_text(&hint));
+}
+
+static bool load(struct lua_dissector *self, const char *text, size_t size, struct error *error)
+{
+    lua_State *lua = sandbox_lua(self->sandbox);
+    lua_settop(lua, 0);
+    lua_settop(lua, SLOT_REFUSALS);
+    forget_flows(self, lua);
+    if (!sandbox_load(self->sandbox, self->source, text, size, error) ||
+        !sandbox_call(self->sandbox, 0, 1, error))
+        return false;
+    if (lua_istable(lua, -1)) {
+        for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
+            if (!read_field(self, lua, error))
+                return false;
+        }
+    }
+    return lua_isfunction(lua, SLOT_DISSECT) ||
+           fail(error,
+                "%s: a dissector must end with: return { dissect = function(packet, flow) "
+                "... end }",
+                self->source);
+}
+
+static bool load_source(struct lua_dissector *self, struct error *error)
+{
+    char *path = text_format("probes/dissectors/%s.lua", self->source);
+    const struct embedded_file *built_in = embedded_find(path);
+    free(path);
+    if (built_in)
+        return load(self, built_in->text, built_in->size, error);
+
+    struct text text = { 0 };
+    bool loaded = (input_file_read(self->source, &text, error) || fail_at(error, "--dissector")) &&
+                  load(self, text.data, text.length, error);
+    free(text.data);
+    return loaded;
+}
+
+static void destroy(struct dissector *dissector)
+{
+    struct lua_dissector *self = CONTAINER_OF(dissector, struct lua_dissector, dissector);
+    sandbox_free(self->sandbox);
+    free(self->source);
+    free(self->name);
+    free(self);
+}
+
+struct dissector *lua_dissector_open(const char *source, void (*print)(const char *line),
+                                     struct error *error)
+{
+    struct lua_dissector *self = allocate(1, sizeof *self);
+    self->source = text_copy(source ? source : DEFAULT_DISSECTOR);
+    self->dissector = (struct dissector){
+        .name = self->source, .lockstep = true, .dissect = dissect, .destroy = destroy
+    };
+    self->sandbox = sandbox_new(random_stream(1, "dissector"), print, self);
+    if (load_source(self, error))
+        return &self->dissector;
+    destroy(&self->dissector);
+    return NULL;
+}
