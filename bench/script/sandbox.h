@@ -32,6 +32,7 @@ bool sandbox_call(struct sandbox *sandbox, int arguments, int results, struct er
 
 /* For C functions that Lua calls: raises the error at the caller's line. */
 _Noreturn void sandbox_raise(lua_State *lua, const struct error *error);
+_Noreturn void sandbox_raise_at(lua_State *lua, int line, const struct error *error);
 /* The line of the script that called the running C function; 0 if unknown. */
 int sandbox_line(lua_State *lua);
 /* Pushes an array of the table's keys, in the order in which `pairs` visits them. */

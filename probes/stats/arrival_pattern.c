@@ -1,0 +1,160 @@
+#include "probes/stats/arrival_pattern.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/core/memory.h"
+
+enum { BLOCK_ARRIVALS = 256, PHASE_STEPS = 32 };
+
+/* Small chance batches can hide the rhythm of large ones, so each size is timed apart. */
+static const uint64_t batch_class_size[BATCH_CLASSES] = { 2, 3, 5, 9 };
+
+/* Moves the windows' edges to half a tic either side of the circular mean of all phases. */
+static void centre_windows(struct arrival_pattern *pattern)
+{
+    int64_t period_ns = pattern->tic_period_ns;
+    uint32_t at_step[PHASE_STEPS] = { 0 };
+    double per_ns = PHASE_STEPS / (double)period_ns;
+    for (size_t i = 0; i < pattern->pending; i++) {
+        double steps = (double)(pattern->pending_ns[i] - pattern->first_ns) * per_ns;
+        at_step[(uint64_t)(int64_t)(steps + 0.5) % PHASE_STEPS]++;
+    }
+    for (int step = 0; step < PHASE_STEPS; step++) {
+        if (at_step[step]) {
+            pattern->phase_x += at_step[step] * cos(2 * M_PI * step / PHASE_STEPS);
+            pattern->phase_y += at_step[step] * sin(2 * M_PI * step / PHASE_STEPS);
+        }
+    }
+
+    double edge = atan2(pattern->phase_y, pattern->phase_x) / (2 * M_PI) + 0.5;
+    if (!pattern->judged) {
+        pattern->window_end_ns = pattern->first_ns + 1 + llround(edge * (double)period_ns);
+        return;
+    }
+    double present = (double)(pattern->window_end_ns - pattern->first_ns) / (double)period_ns;
+    pattern->window_end_ns += llround(remainder(edge - present, 1) * (double)period_ns);
+}
+
+static void close_window(struct arrival_pattern *pattern, int64_t now_ns)
+{
+    uint64_t class =
+        pattern->in_window < PER_TIC_CLASSES ? pattern->in_window : PER_TIC_CLASSES - 1;
+    pattern->counts.tics_with[class]++;
+    pattern->in_window = 0;
+    pattern->window_end_ns += pattern->tic_period_ns;
+    if (now_ns >= pattern->window_end_ns) {
+        int64_t empty = (now_ns - pattern->window_end_ns) / pattern->tic_period_ns + 1;
+        pattern->counts.tics_with[0] += (uint64_t)empty;
+        pattern->window_end_ns += empty * pattern->tic_period_ns;
+    }
+}
+
+static void close_batch(struct arrival_pattern *pattern)
+{
+    uint64_t size = pattern->in_batch;
+    pattern->counts.batches++;
+    pattern->counts.batched += size;
+    if (size > pattern->counts.largest_batch)
+        pattern->counts.largest_batch = size;
+    for (size_t i = 0; i < BATCH_CLASSES && size >= batch_class_size[i]; i++) {
+        if (pattern->recurrence[i].seen)
+            histogram_add(&pattern->recurrence[i].intervals,
+                          pattern->batch_start_ns - pattern->recurrence[i].last_start_ns);
+        pattern->recurrence[i].seen = true;
+        pattern->recurrence[i].last_start_ns = pattern->batch_start_ns;
+    }
+}
+
+static void judge_block(struct arrival_pattern *pattern)
+{
+    if (!pattern->judged)
+        pattern->first_ns = pattern->last_ns = pattern->pending_ns[0];
+    if (pattern->tic_period_ns)
+        centre_windows(pattern);
+
+    pattern->judged += pattern->pending;
+    int64_t span_ns = pattern->pending_ns[pattern->pending - 1] - pattern->first_ns;
+    int64_t close_ns = pattern->judged > 1 ? span_ns / (int64_t)(pattern->judged - 1) / 4 : 0;
+    for (size_t i = 0; i < pattern->pending; i++) {
+        int64_t at_ns = pattern->pending_ns[i];
+        if (pattern->tic_period_ns && at_ns >= pattern->window_end_ns)
+            close_window(pattern, at_ns);
+        pattern->in_window++;
+
+        if (!pattern->in_batch || at_ns - pattern->last_ns >= close_ns) {
+            if (pattern->in_batch >= 2)
+                close_batch(pattern);
+            pattern->in_batch = 0;
+            pattern->batch_start_ns = at_ns;
+        }
+        pattern->in_batch++;
+        pattern->last_ns = at_ns;
+    }
+    pattern->pending = 0;
+}
+
+void pattern_add(struct arrival_pattern *pattern, int64_t at_ns)
+{
+    if (pattern->pending == pattern->capacity)
+        pattern->pending_ns = grow(pattern->pending_ns, &pattern->capacity, pattern->pending + 1,
+                                   sizeof *pattern->pending_ns);
+    pattern->pending_ns[pattern->pending++] = at_ns;
+    if (pattern->pending == BLOCK_ARRIVALS)
+        judge_block(pattern);
+}
+
+void pattern_finish(struct arrival_pattern *pattern, int64_t expected_until_ns)
+{
+    if (pattern->pending)
+        judge_block(pattern);
+    if (pattern->in_batch >= 2)
+        close_batch(pattern);
+    if (pattern->judged && pattern->tic_period_ns)
+        close_window(pattern, expected_until_ns);
+}
+
+struct near_intervals {
+    double least_ns, most_ns;
+    double count, total_ns;
+};
+
+static void count_near(void *context, double least, double most, uint64_t count)
+{
+    struct near_intervals *near = context;
+    double middle = (least + most) / 2;
+    if (middle >= near->least_ns && middle <= near->most_ns) {
+        near->count += (double)count;
+        near->total_ns += middle * (double)count;
+    }
+}
+
+/* Regular: two intervals in three lie within 15% of their median, and chance is unlikely. */
+static double regular_period_ns(const struct histogram *intervals, double span_ns)
+{
+    if (intervals->count < 3)
+        return NAN;
+    double median_ns = histogram_percentile(intervals, 0.5);
+    struct near_intervals near = { .least_ns = median_ns * 0.85, .most_ns = median_ns * 1.15 };
+    histogram_each(intervals, count_near, &near);
+    bool convincing = near.count >= 8 || (near.count == (double)intervals->count &&
+                                          near.total_ns + 2 * median_ns >= span_ns * 0.9);
+    return convincing && near.count * 3 >= (double)intervals->count * 2 ? near.total_ns / near.count
+                                                                        : NAN;
+}
+
+double pattern_period_ns(const struct arrival_pattern *pattern)
+{
+    double period_ns = NAN;
+    for (size_t i = 0; i < BATCH_CLASSES && isnan(period_ns); i++)
+        period_ns = regular_period_ns(&pattern->recurrence[i].intervals,
+                                      (double)(pattern->last_ns - pattern->first_ns));
+    return period_ns;
+}
+
+void pattern_release(struct arrival_pattern *pattern)
+{
+    free(pattern->pending_ns);
+    for (size_t i = 0; i < BATCH_CLASSES; i++)
+        histogram_release(&pattern->recurrence[i].intervals);
+}

@@ -1,0 +1,55 @@
+/*
+ * How one flow's arrivals fall into tics and batches. Both need the flow's usual phase and mean
+ * gap, so arrivals are judged a block at a time, against all that has been seen by then.
+ */
+#ifndef LAGBENCH_PROBES_STATS_ARRIVAL_PATTERN_H
+#define LAGBENCH_PROBES_STATS_ARRIVAL_PATTERN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "probes/stats/histogram.h"
+
+enum {
+    PER_TIC_CLASSES = 4, /* 0, 1, 2, 3 or more */
+    BATCH_CLASSES = 4,   /* of at least 2, 3, 5 and 9 arrivals */
+};
+
+struct pattern_counts {
+    uint64_t tics_with[PER_TIC_CLASSES];
+    uint64_t batches;
+    uint64_t batched; /* arrivals in them */
+    uint64_t largest_batch;
+};
+
+/* Starts zeroed but for `tic_period_ns`, which is 0 if unknown. */
+struct arrival_pattern {
+    int64_t tic_period_ns;
+    struct pattern_counts counts;
+
+    int64_t *pending_ns;
+    size_t pending, capacity;
+    uint64_t judged;
+    int64_t first_ns, last_ns; /* of those judged */
+
+    double phase_x, phase_y; /* the sum of the arrivals' phases, as unit vectors */
+    int64_t window_end_ns;
+    uint64_t in_window;
+
+    int64_t batch_start_ns;
+    uint64_t in_batch;
+    struct {
+        bool seen;
+        int64_t last_start_ns;
+        struct histogram intervals;
+    } recurrence[BATCH_CLASSES];
+};
+
+void pattern_add(struct arrival_pattern *pattern, int64_t at_ns);
+/* Completes `counts`. Whole tics between the last arrival and `expected_until_ns` were empty. */
+void pattern_finish(struct arrival_pattern *pattern, int64_t expected_until_ns);
+/* After that: how often batches recur, or NaN if they do not do so regularly. */
+double pattern_period_ns(const struct arrival_pattern *pattern);
+void pattern_release(struct arrival_pattern *pattern);
+
+#endif

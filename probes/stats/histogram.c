@@ -1,0 +1,184 @@
+/*
+ * Each power of two is cut into 128 buckets, allocated 32 at a time as values reach them. A bucket
+ * also remembers where in it its values lie, so a fixed delay is reported exactly.
+ */
+#include "probes/stats/histogram.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/core/memory.h"
+#include "probes/json.h"
+
+enum {
+    OCTAVE_BITS = 7,
+    VALUE_BITS = 50, /* 13 days, in nanoseconds */
+    PLACE_BITS = 16,
+    PAGE_BUCKETS = 32,
+    PAGE_COUNT = ((VALUE_BITS - OCTAVE_BITS + 1) << OCTAVE_BITS) / PAGE_BUCKETS,
+};
+
+struct bucket {
+    uint32_t count; /* sticks at its maximum */
+    uint16_t least, most;
+};
+
+struct histogram_page {
+    struct bucket buckets[PAGE_BUCKETS];
+};
+
+static struct bucket *bucket_at(struct histogram *histogram, size_t index)
+{
+    if (!histogram->pages)
+        histogram->pages = allocate(PAGE_COUNT, sizeof(struct histogram_page *));
+    struct histogram_page **page = &histogram->pages[index / PAGE_BUCKETS];
+    if (!*page)
+        *page = allocate(1, sizeof **page);
+    return &(*page)->buckets[index % PAGE_BUCKETS];
+}
+
+static void bucket_merge(struct bucket *into, struct bucket from)
+{
+    if (!into->count || from.least < into->least)
+        into->least = from.least;
+    if (from.most > into->most)
+        into->most = from.most;
+    if (__builtin_add_overflow(into->count, from.count, &into->count))
+        into->count = UINT32_MAX;
+}
+
+/* The low bits that a place within a bucket `1 << shift` wide has no room for. */
+static unsigned bits_lost(unsigned shift)
+{
+    return shift > PLACE_BITS ? shift - PLACE_BITS : 0;
+}
+
+void histogram_add(struct histogram *histogram, int64_t value)
+{
+    if (value < 0)
+        value = 0;
+    if (!histogram->count++)
+        histogram->origin = histogram->min = histogram->max = value;
+    histogram->min = value < histogram->min ? value : histogram->min;
+    histogram->max = value > histogram->max ? value : histogram->max;
+    double offset = (double)(value - histogram->origin);
+    histogram->sum += offset;
+    histogram->squares += offset * offset;
+
+    uint64_t bits = value >> VALUE_BITS ? (UINT64_C(1) << VALUE_BITS) - 1 : (uint64_t)value;
+    unsigned shift = (unsigned)(63 - OCTAVE_BITS - __builtin_clzll(bits | 1U << OCTAVE_BITS));
+    uint16_t place = (uint16_t)((bits & ((UINT64_C(1) << shift) - 1)) >> bits_lost(shift));
+    bucket_merge(bucket_at(histogram, ((size_t)shift << OCTAVE_BITS) + (bits >> shift)),
+                 (struct bucket){ 1, place, place });
+}
+
+void histogram_merge(struct histogram *into, const struct histogram *from)
+{
+    if (!from->count)
+        return;
+    if (!into->count) {
+        into->origin = from->origin;
+        into->min = from->min;
+        into->max = from->max;
+    }
+    double moved = (double)(from->origin - into->origin), count = (double)from->count;
+    into->squares += from->squares + 2 * moved * from->sum + count * moved * moved;
+    into->sum += from->sum + count * moved;
+    into->count += from->count;
+    into->min = from->min < into->min ? from->min : into->min;
+    into->max = from->max > into->max ? from->max : into->max;
+    for (size_t page = 0; page < PAGE_COUNT; page++)
+        for (size_t i = 0; from->pages[page] && i < PAGE_BUCKETS; i++)
+            if (from->pages[page]->buckets[i].count)
+                bucket_merge(bucket_at(into, page * PAGE_BUCKETS + i),
+                             from->pages[page]->buckets[i]);
+}
+
+void histogram_release(struct histogram *histogram)
+{
+    for (size_t page = 0; histogram->pages && page < PAGE_COUNT; page++)
+        free(histogram->pages[page]);
+    free(histogram->pages);
+    *histogram = (struct histogram){ 0 };
+}
+
+double histogram_mean(const struct histogram *histogram)
+{
+    if (!histogram->count)
+        return NAN;
+    return (double)histogram->origin + histogram->sum / (double)histogram->count;
+}
+
+double histogram_deviation(const struct histogram *histogram)
+{
+    if (!histogram->count)
+        return NAN;
+    double count = (double)histogram->count, mean = histogram->sum / count;
+    return sqrt(fmax(0, histogram->squares / count - mean * mean));
+}
+
+static double value_at(const struct histogram *histogram, size_t index, uint16_t place)
+{
+    unsigned octave = (unsigned)(index >> OCTAVE_BITS), shift = octave ? octave - 1 : 0;
+    uint64_t start = (index - ((size_t)shift << OCTAVE_BITS)) << shift;
+    double value = (double)(start + ((uint64_t)place << bits_lost(shift)));
+    return fmax(value, (double)histogram->min);
+}
+
+void histogram_each(const struct histogram *histogram, bucket_visitor *visit, void *context)
+{
+    for (size_t page = 0; histogram->pages && page < PAGE_COUNT; page++) {
+        for (size_t i = 0; histogram->pages[page] && i < PAGE_BUCKETS; i++) {
+            struct bucket bucket = histogram->pages[page]->buckets[i];
+            size_t index = page * PAGE_BUCKETS + i;
+            if (bucket.count)
+                visit(context, value_at(histogram, index, bucket.least),
+                      value_at(histogram, index, bucket.most), bucket.count);
+        }
+    }
+}
+
+struct search {
+    double rank; /* still to go, from 1 */
+    double value;
+};
+
+static void search_bucket(void *context, double least, double most, uint64_t count)
+{
+    struct search *search = context;
+    if (search->rank >= (double)count)
+        search->value = most;
+    else if (search->rank >= 1)
+        search->value = least + (most - least) * (search->rank - 1) / (double)(count - 1);
+    search->rank -= (double)count;
+}
+
+double histogram_percentile(const struct histogram *histogram, double share)
+{
+    /* The margin keeps 95% of 100 from rounding up to the 96th. */
+    struct search search = { fmax(1, ceil(share * (double)histogram->count - 1e-7)), NAN };
+    if (histogram->count && search.rank >= (double)histogram->count)
+        return (double)histogram->max;
+    histogram_each(histogram, search_bucket, &search);
+    return search.value;
+}
+
+json_t *histogram_json(const struct histogram *histogram, int64_t unit)
+{
+    const struct {
+        const char *key;
+        double value;
+    } figures[] = {
+        { "mean", histogram_mean(histogram) },
+        { "stddev", histogram_deviation(histogram) },
+        { "min", histogram->count ? (double)histogram->min : NAN },
+        { "p50", histogram_percentile(histogram, 0.5) },
+        { "p95", histogram_percentile(histogram, 0.95) },
+        { "p99", histogram_percentile(histogram, 0.99) },
+        { "max", histogram->count ? (double)histogram->max : NAN },
+    };
+    json_t *object = json_object();
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        json_object_set_new(object, figures[i].key, json_figure(figures[i].value / (double)unit));
+    return object;
+}
