@@ -13,11 +13,14 @@ void expectations_free(struct expectations *expectations);
 /* Refuses bad syntax and metrics that do not exist. `where` is "FILE:LINE" or "--expect". */
 bool expectations_add(struct expectations *expectations, const char *text, const char *where,
                       struct error *error);
+/* Refuses a peer or a window that the run will not have. Either figure is 0 if it is not known. */
+bool expectations_check(const struct expectations *expectations, uint32_t peer_count,
+                        int64_t duration_ns, struct error *error);
 /* Before the run: adds the probes that windows of time need. */
 void expectations_watch(struct expectations *expectations, struct recorder *recorder);
 /*
- * Sets the result's `expectations`: [{text, where, metric, limit, value, passed}]. False, with the
- * reason and its exit status, if one could not be judged; that one has not passed either.
+ * Sets the result's `expectations`: [{text, where, metric, limit, value, passed, message}]. False,
+ * with the reason and its exit status, if one could not be judged; that one has not passed either.
  */
 bool expectations_judge(struct expectations *expectations, json_t *result, struct error *error);
 

@@ -15,6 +15,7 @@ enum {
     LIMIT_SCRIPT_MEMORY_MIB = 128,
     LIMIT_SCRIPT_INSTRUCTIONS = 100000000, /* in one call into Lua */
     LIMIT_SCRIPT_SECONDS = 3,              /* of processor time, in one call into Lua */
+    LIMIT_EXPECTATIONS = 200,
     LIMIT_TIMELINE_ENTRIES = 100000,       /* pending at once */
 };
 

@@ -1,0 +1,72 @@
+#include "probes/json.h"
+#include "probes/metric.h"
+#include "probes/recorder.h"
+#include "probes/stats/histogram.h"
+
+enum { PERIOD_NS = 10 * NS_PER_MS, TICS = 4 };
+
+static void play_tic(struct recorder *recorder, uint32_t peer, uint32_t tic)
+{
+    static const int64_t no_delay[CAUSE_COUNT];
+    int64_t now_ns = (int64_t)tic * PERIOD_NS;
+    struct packet_record packet = { .id = 2 * tic + peer,
+                                    .from = peer,
+                                    .to = 3 - peer,
+                                    .sent_ns = now_ns,
+                                    .at_ns = now_ns,
+                                    .fate = FATE_IN_FLIGHT,
+                                    .tics = { tic, 1 },
+                                    .cause_ns = no_delay };
+    recorder_sent(recorder, &packet, true);
+    packet.fate = FATE_DELIVERED;
+    recorder_fate(recorder, &packet);
+    for (enum game_event event = GAME_TICK; event <= GAME_COMMAND_RUN; event++) {
+        struct game_record record = {
+            .event = event, .peer = peer, .at_ns = now_ns, .tic = tic, .sampled_ns = now_ns
+        };
+        recorder_game(recorder, &record);
+    }
+}
+
+/* Results leave out the causes that did not occur. */
+static void add_causes(json_t *traffic)
+{
+    json_t *dropped = json_object();
+    for (enum fate fate = FATE_FIRST_DROP; fate < FATE_COUNT; fate++)
+        json_object_set_new(dropped, fate_name(fate), json_integer(0));
+    json_object_set_new(traffic, "dropped", dropped);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        json_object_set_new(json_object_get(traffic, "delay_causes_ms"), cause_name(cause),
+                            json_integer(0));
+}
+
+/* What drivers add, and no probe. An empty object takes any name: media have their own figures. */
+static void add_driver_keys(json_t *result)
+{
+    json_t *keys =
+        json_pack("{si si si s{so si} s[{si si s{}}]}", "players", 0, "duration_s", 0, "wall_s", 0,
+                  "emulator", "lateness_us", histogram_json(&(struct histogram){ 0 }, 1), "dropped",
+                  0, "media", "air_frames", 0, "airtime_share", 0, "figures");
+    json_object_update_new(result, keys);
+    json_object_set_new(json_array_get(json_object_get(result, "peers"), 0), "exit_status",
+                        json_integer(0));
+}
+
+json_t *metric_specimen(void)
+{
+    struct recorder_setup setup = { .peer_count = 2, .tic_period_ns = PERIOD_NS };
+    struct recorder *recorder = recorder_new(&setup);
+    for (uint32_t tic = 0; tic < TICS; tic++)
+        for (uint32_t peer = 1; peer <= setup.peer_count; peer++)
+            play_tic(recorder, peer, tic);
+    struct findings findings = { json_object(), json_object() };
+    recorder_finish(recorder, TICS * PERIOD_NS, &findings);
+    recorder_free(recorder);
+    json_decref(findings.series);
+
+    json_t *result = findings.result;
+    add_causes(json_object_get(result, "traffic"));
+    add_causes(json_array_get(json_object_get(result, "flows"), 0));
+    add_driver_keys(result);
+    return result;
+}
