@@ -6,6 +6,7 @@
 
 enum {
     LIMIT_PEERS = 2000,
+    LIMIT_REAL_PEERS = 250, /* programs, or a proxy's server and clients: one /24 */
     LIMIT_INTERFACES = 4, /* of one peer; also the number of subnets */
     LIMIT_MEDIA = 2000,
     LIMIT_FRAME_BYTES = 65600,

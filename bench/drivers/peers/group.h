@@ -37,8 +37,8 @@ struct peer_launch {
 struct peer_group;
 
 /*
- * Makes DIR/peerN and the captures, and adds the dissector to the recorder. The experiment must
- * have a folder; it and `plan` must outlive the group. NULL on error.
+ * Makes DIR/peerN and the captures. The experiment must have a folder; it and `plan` must outlive
+ * the group. NULL on error.
  */
 struct peer_group *peer_group_new(struct experiment *experiment, const struct peer_plan *plan,
                                   struct error *error);
@@ -74,11 +74,13 @@ void peer_group_await_exit(struct peer_group *group, uint32_t peer, int64_t now_
 bool peer_group_exited(const struct peer_group *group, uint32_t peer);
 bool peer_group_finished(const struct peer_group *group);
 
-/* Adds a frame that the peer sent or received to its capture, if the plan asks for captures. */
+/* network_send, with the tics that the topology or dissector finds, and into the sender's capture.
+ */
+bool peer_group_send(struct peer_group *group, int64_t now_ns, const struct interface *from,
+                     const uint8_t *frame, size_t size);
+/* Adds a frame that the peer received to its capture, if the plan asks for captures. */
 void peer_group_capture(struct peer_group *group, uint32_t peer, int64_t now_ns,
                         const uint8_t *frame, size_t size);
-/* For network_send: the tics in a frame, where the topology or a dissector can tell. */
-struct tic_span peer_group_tics_in(struct peer_group *group, const uint8_t *frame, size_t size);
 
 /*
  * Ends the run at `now_ns`: SIGTERM to all that still runs, then SIGKILL after `grace_ns` of real

@@ -3,6 +3,7 @@
 #define LAGBENCH_DRIVERS_PEERS_PLAN_H
 
 #include "bench/script/scenario.h"
+#include "probes/dissectors/wire_tics.h"
 
 /* Shows one line of a peer's output, without its end. It is called in another process. */
 typedef void output_shower(uint32_t peer, bool from_stderr, const char *line, size_t length);
@@ -14,10 +15,10 @@ struct peer_plan {
     bool has_server; /* peer 1 starts first, and the run does not wait for it to exit */
     bool reference;  /* the commands are `lagbench peer` */
 
-    uint32_t interactive;  /* the peer that gets the terminal; 0 for none */
-    bool pcap;             /* write peerN/capture.pcap */
-    const char *dissector; /* a name or a Lua file; NULL recognises the built-in ones */
-    output_shower *show;   /* NULL: the output only goes to the logs */
+    uint32_t interactive;   /* the peer that gets the terminal; 0 for none */
+    bool pcap;              /* write peerN/capture.pcap */
+    struct wire_tics *wire; /* the dissector, on the experiment's recorder; may be NULL */
+    output_shower *show;    /* NULL: the output only goes to the logs */
 };
 
 /* `server` may be NULL. `players`, unless 0, is the total, reached by repeating the last peer. */

@@ -1,0 +1,28 @@
+#include "bench/drivers/peers/dissection.h"
+
+#include "bench/script/lua_dissector.h"
+
+struct experiment *dissection_open_experiment(const struct experiment_options *options,
+                                              enum scenario_fault *fault, const char *dissector,
+                                              struct wire_tics **wire, struct error *error)
+{
+    struct dissector *opened = lua_dissector_open(dissector, options->scenario.print, error);
+    if (!opened)
+        return NULL;
+    struct experiment *experiment = experiment_open(options, fault, error);
+    if (experiment)
+        *wire = wire_tics_attach(experiment->recorder, opened);
+    else
+        opened->destroy(opened);
+    return experiment;
+}
+
+struct tic_span dissection_read(struct scenario *scenario, struct wire_tics *wire, int64_t now_ns,
+                                uint32_t from, const uint8_t *frame, size_t size)
+{
+    struct tic_span tics = NO_TICS;
+    struct error error; /* not zeroed: this runs for every frame */
+    if (!wire_tics_read_frame(wire, now_ns, from, frame, size, &tics, &error))
+        scenario_abort(scenario, &error);
+    return tics;
+}

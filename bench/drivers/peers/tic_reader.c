@@ -1,0 +1,55 @@
+#include "bench/drivers/peers/tic_reader.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+enum { PIPE_BYTES = 65536, QUOTED_BYTES = 40 };
+
+static void complain(struct tic_reader *reader)
+{
+    if (reader->complained)
+        return;
+    reader->complained = true;
+    for (char *letter = reader->line; *letter; letter++)
+        if (!isprint((unsigned char)*letter))
+            *letter = '?';
+    warnings_add(&reader->experiment->scenario->warnings,
+                 "peer %u wrote '%.*s' to LAGBENCH_TICS_FD; lines that are not 'TIC [HASH]', with "
+                 "TIC a whole number, are left out",
+                 reader->peer, QUOTED_BYTES, reader->line);
+}
+
+static void take_line(struct tic_reader *reader, int64_t now_ns)
+{
+    reader->line[reader->length] = '\0';
+    reader->length = 0;
+    struct game_record record;
+    enum tic_line_kind kind = tic_line_parse(reader->line, reader->origin_ns, &record);
+    if (kind == TIC_LINE_BAD)
+        complain(reader);
+    if (kind != TIC_LINE_RECORD)
+        return;
+    bool too_late = record.at_ns == TIME_UNKNOWN || record.at_ns > now_ns;
+    /* A stopped reference peer accounts for its commands and figures only as it ends. */
+    if (reader->run_over && too_late && record.event != GAME_COMMAND_LOST &&
+        record.event != GAME_FIGURE)
+        return;
+    int64_t at_ns = too_late ? now_ns : record.at_ns;
+    record.at_ns = reader->last_ns = time_max(at_ns, reader->last_ns);
+    record.peer = reader->peer;
+    recorder_game(reader->experiment->recorder, &record);
+}
+
+bool tic_reader_read(struct tic_reader *reader, int64_t now_ns)
+{
+    char bytes[PIPE_BYTES];
+    ssize_t size = read(reader->fd, bytes, sizeof bytes);
+    for (ssize_t i = 0; i < size; i++) {
+        if (bytes[i] == '\n')
+            take_line(reader, now_ns);
+        else if (reader->length < sizeof reader->line - 1)
+            reader->line[reader->length++] = bytes[i];
+    }
+    /* A last line with no end is left out: a hash cut short by a kill would look like a desync. */
+    return size != 0;
+}

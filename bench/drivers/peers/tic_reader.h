@@ -1,0 +1,24 @@
+/* Reads one peer's LAGBENCH_TICS_FD into the recorder. */
+#ifndef LAGBENCH_DRIVERS_PEERS_TIC_READER_H
+#define LAGBENCH_DRIVERS_PEERS_TIC_READER_H
+
+#include "bench/drivers/experiment.h"
+#include "bench/drivers/peers/tic_lines.h"
+
+struct tic_reader {
+    struct experiment *experiment;
+    uint32_t peer;
+    int fd;            /* does not block */
+    int64_t origin_ns; /* the peer's CLOCK_MONOTONIC at time 0 */
+    bool run_over;     /* only records that carry a time within the run still count */
+
+    int64_t last_ns;
+    bool complained;
+    size_t length;
+    char line[TIC_LINE_BYTES];
+};
+
+/* Records what has been written, at `now_ns` at the latest. False once nobody can write more. */
+bool tic_reader_read(struct tic_reader *reader, int64_t now_ns);
+
+#endif

@@ -1,0 +1,1 @@
+$(BUILD)/programs/enet_game: PROGRAM_LIBRARIES = -lenet
