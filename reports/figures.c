@@ -1,0 +1,171 @@
+#include "reports/figures.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "bench/core/memory.h"
+#include "probes/json.h"
+#include "probes/metric.h"
+
+static struct quantity with_unit(double value, const char *unit)
+{
+    struct quantity shown = { "-" };
+    double size = fabs(value);
+    if (!isfinite(value))
+        return shown;
+    if (size >= 1e15 || (size > 0 && size < 0.01))
+        snprintf(shown.text, sizeof shown.text, "%.1g%s", value, unit);
+    else if (size >= 99.95 || value == floor(value))
+        snprintf(shown.text, sizeof shown.text, "%.0f%s", value, unit);
+    else
+        snprintf(shown.text, sizeof shown.text, size < 0.995 ? "%.2f%s" : "%.1f%s", value, unit);
+    return shown;
+}
+
+struct quantity show_number(double value)
+{
+    return with_unit(value, "");
+}
+
+struct quantity show_ms(double ms)
+{
+    return fabs(ms) >= 1e4 ? with_unit(ms / 1e3, " s") : with_unit(round(ms * 1e3) / 1e3, " ms");
+}
+
+struct quantity show_share(double share)
+{
+    return share > 0 && share < 1e-4 ? (struct quantity){ "<0.01%" } : with_unit(100 * share, "%");
+}
+
+static struct quantity show_rate(double bps)
+{
+    if (fabs(bps) >= 1e6)
+        return with_unit(bps / 1e6, " Mbit/s");
+    return fabs(bps) >= 1e3 ? with_unit(bps / 1e3, " kbit/s") : with_unit(bps, " bit/s");
+}
+
+struct quantity show_metric(const char *path, double value)
+{
+    switch (metric_unit(path)) {
+    case UNIT_MS:
+        return show_ms(value);
+    case UNIT_US:
+        return with_unit(value, " µs");
+    case UNIT_S:
+        return with_unit(value, " s");
+    case UNIT_BPS:
+        return show_rate(value);
+    case UNIT_SHARE:
+        return show_share(value);
+    default:
+        return show_number(value);
+    }
+}
+
+struct quantity show_at(const json_t *holder, const char *path)
+{
+    return show_metric(path, metric_value(holder, path));
+}
+
+const char *text_at(const json_t *root, const char *path)
+{
+    const char *text = json_string_value(json_at(root, path));
+    return text ? text : "";
+}
+
+const char *plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
+
+enum tone tone_of_share(double share)
+{
+    if (isnan(share))
+        return TONE_PLAIN;
+    return share < 0.01 ? TONE_GOOD : share < 0.05 ? TONE_FAIR : TONE_BAD;
+}
+
+void table_add_fields(struct block *table, const struct field *fields, const json_t *rows)
+{
+    for (; fields->heading; fields++) {
+        bool measured = false;
+        for (size_t i = 0; i < json_array_size(rows) && !measured; i++)
+            measured = !isnan(metric_value(json_array_get(rows, i), fields->path));
+        block_column(table, fields->heading, true, measured ? fields->shown : 0);
+    }
+}
+
+void table_add_values(struct block *table, const struct field *fields, const json_t *row)
+{
+    for (; fields->heading; fields++) {
+        struct cell *cell = block_add(table, "%s", show_at(row, fields->path).text);
+        if (strcmp(fields->path, "stall_ratio") == 0)
+            cell->tone = tone_of_share(metric_value(row, fields->path));
+    }
+}
+
+void text_add_pairs(struct text *text, const json_t *object, const char *between)
+{
+    const char *key;
+    json_t *value;
+    text_add(text, "%s", "");
+    json_object_foreach((json_t *)object, key, value) {
+        if (json_is_string(value) || json_is_number(value))
+            text_add(text, "%s%s%s%s", text->length ? ", " : "", key, between,
+                     json_is_string(value) ? json_string_value(value)
+                                           : show_metric(key, json_number_value(value)).text);
+    }
+}
+
+size_t keys_by_size(const json_t *object, const char **keys, size_t most)
+{
+    size_t count = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach((json_t *)object, key, value) {
+        double size = json_number_value(value);
+        size_t at = count;
+        while (at > 0 && json_number_value(json_object_get(object, keys[at - 1])) < size)
+            at--;
+        if (size <= 0 || at == most)
+            continue;
+        count += count < most;
+        memmove((void *)(keys + at + 1), (const void *)(keys + at),
+                (count - at - 1) * sizeof *keys);
+        keys[at] = key;
+    }
+    return count;
+}
+
+static double greatest(const json_t *values, size_t from, size_t to)
+{
+    double most = NAN;
+    for (size_t i = from; i < to; i++)
+        if (json_is_number(json_array_get(values, i)))
+            most = fmax(most, json_number_value(json_array_get(values, i)));
+    return most;
+}
+
+double text_add_sparkline(struct text *text, const json_t *values, size_t width)
+{
+    static const char *const levels[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+    size_t count = json_array_size(values), top_level = COUNT_OF(levels) - 1;
+    double top = greatest(values, 0, count);
+    width = width < count ? width : count;
+    text_add(text, "%s", "");
+    for (size_t i = 0; i < width; i++) {
+        double most = greatest(values, i * count / width, (i + 1) * count / width);
+        double height = most > 0 ? round(most / top * (double)top_level) : 0;
+        text_add(text, "%s", isnan(most) ? " " : levels[(size_t)height]);
+    }
+    return top;
+}
+
+void text_add_bar(struct text *text, double share, size_t width)
+{
+    static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
+    size_t length = (size_t)round(fmin(fmax(share, 0), 1) * (double)width * 8);
+    for (size_t i = 0; i < length / 8; i++)
+        text_add(text, "█");
+    text_add(text, "%s", eighths[length % 8]);
+}

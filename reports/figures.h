@@ -1,0 +1,46 @@
+/* Figures as people read them, and tables of them taken from a result. */
+#ifndef LAGBENCH_REPORTS_FIGURES_H
+#define LAGBENCH_REPORTS_FIGURES_H
+
+#include "bench/core/units.h"
+#include "reports/document.h"
+
+/* To about three digits, with the unit; "-" for NaN. */
+struct quantity show_number(double value);
+struct quantity show_ms(double ms);
+struct quantity show_share(double share);
+/* In the unit that the metric's name gives. */
+struct quantity show_metric(const char *path, double value);
+struct quantity show_at(const json_t *holder, const char *path);
+
+/* The string at a dotted path; "" if there is none. */
+const char *text_at(const json_t *root, const char *path);
+/* "s", unless there is just one. */
+const char *plural(double count);
+
+/* How a share of time stalled, or of commands lost, feels. */
+enum tone tone_of_share(double share);
+
+/* A column of a table whose rows are JSON objects. Lists of them end with a NULL heading. */
+struct field {
+    const char *heading;
+    const char *path;
+    unsigned shown;
+};
+
+/* Hides a column in which none of `rows` has a figure. */
+void table_add_fields(struct block *table, const struct field *fields, const json_t *rows);
+void table_add_values(struct block *table, const struct field *fields, const json_t *row);
+
+/* Adds "KEY VALUE, KEY VALUE" for an object's strings and numbers. */
+void text_add_pairs(struct text *text, const json_t *object, const char *between);
+
+/* The keys of an object's positive numbers, largest first. Returns how many; at most `most`. */
+size_t keys_by_size(const json_t *object, const char **keys, size_t most);
+
+/* A plot on one line: the greatest of `values` in each of `width` columns. Returns the greatest. */
+double text_add_sparkline(struct text *text, const json_t *values, size_t width);
+/* A bar of `share` times `width` columns. */
+void text_add_bar(struct text *text, double share, size_t width);
+
+#endif

@@ -1,0 +1,28 @@
+/* What each kind of report says, and the sections that they share. */
+#ifndef LAGBENCH_REPORTS_OUTLINE_H
+#define LAGBENCH_REPORTS_OUTLINE_H
+
+#include "probes/recorder.h"
+#include "reports/document.h"
+
+/* These take results that may lack any key or hold the wrong type, since folders can be edited. */
+void outline_run(struct document *document, const struct findings *findings);
+void outline_comparison(struct document *document, const struct findings *findings);
+void outline_analysis(struct document *document, const struct findings *findings);
+
+/* A run's headline, the sentences under it, and its few figures. */
+void section_verdict(struct document *document, const json_t *result);
+/* Failures, expectations and warnings. */
+void section_checks(struct document *document, const json_t *result);
+void section_sparklines(struct document *document, const json_t *series);
+void section_players(struct document *document, const struct findings *findings);
+void section_stalls(struct document *document, const json_t *result);
+/* Arrivals, delay, distributions and the table of flows. */
+void section_traffic(struct document *document, const struct findings *findings);
+void section_drops(struct document *document, const struct findings *findings);
+void section_command(struct document *document, const json_t *result);
+
+/* The name of a flow's end, "from" or "to": a capture's address, or a peer's number. Free it. */
+char *flow_end_name(const json_t *flow, const char *end);
+
+#endif

@@ -1,0 +1,86 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "probes/json.h"
+#include "reports/figures.h"
+#include "reports/outline.h"
+
+enum { MOST_MEDIA = 24, MOST_EVENTS = 12 };
+
+static void add_title(struct document *document, const json_t *result)
+{
+    static const char *const drivers[][2] = {
+        { "sim", "simulated" },
+        { "run", "real time" },
+        { "virtual", "virtual time" },
+        { "proxy", "through the proxy" },
+    };
+    const char *topology = text_at(result, "topology"), *driver = text_at(result, "driver");
+    for (size_t i = 0; i < sizeof drivers / sizeof drivers[0]; i++)
+        if (strcmp(driver, drivers[i][0]) == 0)
+            driver = drivers[i][1];
+    double players = json_figure_at(result, "players");
+    document->title = text_format("%s on %s", topology[0] ? topology : "Real programs",
+                                  text_at(result, "scenario"));
+    text_add(&document->subtitle, "%s %s%s, %s, %s, seed %" JSON_INTEGER_FORMAT,
+             show_number(players).text, topology[0] ? "player" : "peer", plural(players),
+             show_at(result, "duration_s").text, driver,
+             json_integer_value(json_object_get(result, "seed")));
+    if (json_object_size(json_object_get(result, "settings")) > 0)
+        text_add_pairs(&document->subtitle, json_object_get(result, "settings"), "=");
+}
+
+static void add_media(struct document *document, const json_t *media)
+{
+    static const struct field fields[] = {
+        { "Airtime", "airtime_share", IN_ALL },
+        { "Frames", "air_frames", IN_ALL },
+        { NULL, NULL, 0 },
+    };
+    struct block *table = document_block(document, BLOCK_TABLE, IN_PAGES);
+    block_column(table, "Medium", false, IN_ALL);
+    table_add_fields(table, fields, media);
+    block_column(table, "Settings", false, IN_ALL);
+    for (size_t i = 0; i < json_array_size(media) && i < MOST_MEDIA; i++) {
+        const json_t *medium = json_array_get(media, i);
+        struct text settings = { 0 };
+        text_add_pairs(&settings, json_object_get(medium, "settings"), " = ");
+        struct cell *name = block_add(table, "%s", text_at(medium, "name"));
+        if (strcmp(name->text, text_at(medium, "kind")) != 0)
+            name->detail = text_copy(text_at(medium, "kind"));
+        table_add_values(table, fields, medium);
+        block_add(table, "%s", settings.length ? settings.data : "the defaults");
+        free(settings.data);
+    }
+}
+
+static void add_events(struct document *document, const json_t *events)
+{
+    struct block *list = document_block(document, BLOCK_LIST, IN_PAGES);
+    for (size_t i = 0; i < json_array_size(events) && i < MOST_EVENTS; i++) {
+        const json_t *event = json_array_get(events, i);
+        block_add(list, "%s", text_at(event, "text"))->detail =
+            text_copy(show_at(event, "at_s").text);
+    }
+    if (json_array_size(events) > MOST_EVENTS)
+        document_say(document, BLOCK_NOTE, IN_PAGES, "And %zu more changes.",
+                     json_array_size(events) - MOST_EVENTS);
+}
+
+void outline_run(struct document *document, const struct findings *findings)
+{
+    const json_t *result = findings->result;
+    add_title(document, result);
+    section_verdict(document, result);
+    section_checks(document, result);
+    document_say(document, BLOCK_HEADING, IN_PAGES, "The network");
+    document_say(document, BLOCK_PLOT, IN_HTML, "network");
+    add_media(document, json_object_get(result, "media"));
+    add_events(document, json_object_get(result, "events"));
+    section_stalls(document, result);
+    section_players(document, findings);
+    section_sparklines(document, findings->series);
+    section_traffic(document, findings);
+    section_drops(document, findings);
+    section_command(document, result);
+}

@@ -1,0 +1,179 @@
+/* The sections about checks and about the game. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/core/memory.h"
+#include "probes/json.h"
+#include "probes/stats/stall_cause.h"
+#include "reports/figures.h"
+#include "reports/outline.h"
+
+enum { PEERS_IN_TEXT = 8, PEERS_IN_PAGES = 64, SPARKLINE_WIDTH = 50, MOST_CHECKS = 100 };
+
+static void add_tagged(struct block *list, const char *tag, enum tone tone, const char *text)
+{
+    if (list->cell_count > MOST_CHECKS)
+        return;
+    struct cell *item = block_add(
+        list, "%s", list->cell_count < MOST_CHECKS ? text : "and more: result.json has them all");
+    item->detail = text_copy(tag);
+    item->tone = tone;
+}
+
+void section_checks(struct document *document, const json_t *result)
+{
+    struct block *checks = document_block(document, BLOCK_LIST, IN_ALL);
+    size_t index;
+    json_t *item;
+    json_array_foreach(json_object_get(result, "failures"), index, item)
+        if (json_is_string(item))
+            add_tagged(checks, "FAIL", TONE_BAD, json_string_value(item));
+    json_array_foreach(json_object_get(result, "expectations"), index, item)
+        if (json_is_true(json_object_get(item, "passed")))
+            add_tagged(checks, "PASS", TONE_GOOD, text_at(item, "message"));
+
+    struct block *warnings = document_block(document, BLOCK_LIST, IN_PAGES);
+    json_array_foreach(json_object_get(result, "warnings"), index, item)
+        if (json_is_string(item))
+            add_tagged(warnings, "Warning", TONE_FAIR, json_string_value(item));
+}
+
+void section_sparklines(struct document *document, const json_t *series)
+{
+    static const struct field lines[] = {
+        { "Delay", "delay_ms.max", IN_TEXT },
+        { "Gaps", "gap_ms.max", IN_TEXT },
+        { "Stalls", "stall_ms.max", IN_TEXT },
+        { "Input lag", "input_latency_ms.max", IN_TEXT },
+    };
+    struct block *table = document_block(document, BLOCK_TABLE, IN_TEXT);
+    block_column(table, "", false, IN_TEXT);
+    block_column(table, "Over time", false, IN_TEXT);
+    block_column(table, "Worst", true, IN_TEXT);
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        struct text plot = { 0 };
+        double worst = text_add_sparkline(&plot, json_at(series, lines[i].path), SPARKLINE_WIDTH);
+        if (worst > 0) {
+            block_add(table, "%s", lines[i].heading);
+            block_add(table, "%s", plot.data);
+            block_add(table, "%s", show_ms(worst).text);
+        }
+        free(plot.data);
+    }
+}
+
+static void add_peer_table(struct document *document, const json_t *peers, unsigned shown,
+                           size_t most)
+{
+    static const struct field fields[] = {
+        { "Tics/s", "tics_per_second", IN_ALL },
+        { "Stalled", "stall_ratio", IN_ALL },
+        { "Lag p50", "input_latency_ms.p50", IN_ALL },
+        { "Lag p95", "input_latency_ms.p95", IN_ALL },
+        { "Lag max", "input_latency_ms.max", IN_PAGES },
+        { "Lost", "lost_commands", IN_ALL },
+        { "Repeated", "repeated_commands", IN_ALL },
+        { "Exit", "exit_status", IN_ALL },
+        { NULL, NULL, 0 },
+    };
+    struct block *table = document_block(document, BLOCK_TABLE, shown);
+    block_column(table, "Peer", false, IN_ALL);
+    table_add_fields(table, fields, peers);
+    block_column(table, "Main cause of stalls", false, 0);
+    for (size_t i = 0; i < json_array_size(peers) && i < most; i++) {
+        const json_t *peer = json_array_get(peers, i);
+        const char *cause = NULL;
+        block_add(table, "%s", show_at(peer, "peer").text);
+        table_add_values(table, fields, peer);
+        if (keys_by_size(json_object_get(peer, "stall_causes"), &cause, 1))
+            table->columns[table->column_count - 1].shown = IN_PAGES;
+        block_add(table, "%s", cause ? blame_summary(cause) : "");
+    }
+    if (json_array_size(peers) > most)
+        document_say(document, BLOCK_TEXT, shown, "And %zu more peers, in the JSON result.",
+                     json_array_size(peers) - most);
+}
+
+/* What only some topologies measure: rollbacks, staleness, corrections. */
+static void add_topology_figures(struct document *document, const json_t *figures)
+{
+    static const struct field fields[] = {
+        { "Mean", "mean", IN_ALL },
+        { "p95", "p95", IN_ALL },
+        { "Max", "max", IN_ALL },
+    };
+    struct block *table = document_block(document, BLOCK_TABLE, IN_ALL);
+    block_column(table, "Topology's figures", false, IN_ALL);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        block_column(table, fields[i].heading, true, IN_ALL);
+    const char *name;
+    json_t *figure;
+    json_object_foreach((json_t *)figures, name, figure) {
+        block_add(table, "%s", name);
+        for (size_t i = 0; i < COUNT_OF(fields); i++)
+            block_add(table, "%s", show_metric(name, json_figure_at(figure, fields[i].path)).text);
+    }
+}
+
+void section_players(struct document *document, const struct findings *findings)
+{
+    const json_t *result = findings->result, *peers = json_object_get(result, "peers");
+    bool played = !isnan(json_figure_at(result, "game.tics_per_second"));
+    bool exited = false;
+    for (size_t i = 0; i < json_array_size(peers); i++)
+        exited |= !isnan(json_figure_at(json_array_get(peers, i), "exit_status"));
+    if (!played && !exited)
+        return;
+    document_say(document, BLOCK_HEADING, IN_PAGES, played ? "What each player felt" : "Peers");
+    add_peer_table(document, peers, IN_TEXT, PEERS_IN_TEXT);
+    add_peer_table(document, peers, IN_PAGES, PEERS_IN_PAGES);
+    add_topology_figures(document, json_at(result, "game.figures"));
+    document_say(document, BLOCK_PLOT, IN_HTML, "players");
+}
+
+void section_stalls(struct document *document, const json_t *result)
+{
+    const char *causes[BLAME_COUNT];
+    const json_t *shares = json_at(result, "game.stall_causes");
+    size_t count = keys_by_size(shares, causes, COUNT_OF(causes));
+    if (count == 0)
+        return;
+    document_say(document, BLOCK_HEADING, IN_PAGES, "Why the game stalled");
+    document_say(document, BLOCK_PLOT, IN_HTML, "stallCauses");
+    struct block *table = document_block(document, BLOCK_TABLE, IN_ALL);
+    block_column(table, "Stalls' cause", false, IN_ALL);
+    block_column(table, "Meaning", false, IN_ALL);
+    block_column(table, "Share", true, IN_ALL);
+    block_column(table, "", false, IN_TEXT);
+    for (size_t i = 0; i < count; i++) {
+        double share = json_number_value(json_object_get(shares, causes[i]));
+        if (share < 0.005)
+            break;
+        struct text bar = { 0 };
+        text_add_bar(&bar, share, 16);
+        block_add(table, "%s", causes[i]);
+        block_add(table, "%s", blame_summary(causes[i]));
+        block_add(table, "%s", show_share(share).text);
+        block_add(table, "%s", bar.data);
+        free(bar.data);
+    }
+
+    const json_t *stalls = json_at(result, "game.worst_stalls");
+    if (json_array_size(stalls) == 0)
+        return;
+    document_say(document, BLOCK_TEXT, IN_TEXT, "Worst: %s.",
+                 text_at(json_array_get(stalls, 0), "text"));
+    document_say(document, BLOCK_TEXT, IN_PAGES, "The longest stalls:");
+    struct block *list = document_block(document, BLOCK_LIST, IN_PAGES);
+    for (size_t i = 0; i < json_array_size(stalls); i++)
+        block_add(list, "%s", text_at(json_array_get(stalls, i), "text"));
+}
+
+void section_command(struct document *document, const json_t *result)
+{
+    if (!text_at(result, "command")[0])
+        return;
+    document_say(document, BLOCK_HEADING, IN_PAGES, "To repeat this");
+    document_say(document, BLOCK_CODE, IN_PAGES, "%s", text_at(result, "command"));
+}
