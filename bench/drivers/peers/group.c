@@ -33,6 +33,7 @@ struct peer_group {
     struct member *members; /* by peer number */
     int epoll;
     uint32_t kept_count;
+    bool terminated;
     int64_t realtime_origin_ns;
 };
 
@@ -258,11 +259,17 @@ static void read_last_tics(struct peer_group *group, int64_t now_ns)
     }
 }
 
+void peer_group_terminate(struct peer_group *group)
+{
+    for (uint32_t peer = 1; peer <= group->plan->count && !group->terminated; peer++)
+        keeper_terminate(&group->members[peer].keeper);
+    group->terminated = true;
+}
+
 void peer_group_stop(struct peer_group *group, int64_t now_ns, int64_t grace_ns)
 {
     read_last_tics(group, now_ns);
-    for (uint32_t peer = 1; peer <= group->plan->count; peer++)
-        keeper_terminate(&group->members[peer].keeper);
+    peer_group_terminate(group);
     int64_t deadline_ns = wall_clock_ns() + grace_ns;
     for (int64_t left_ns; group->kept_count > 0 && (left_ns = deadline_ns - wall_clock_ns()) > 0;)
         serve(group, now_ns, (int)(left_ns / NS_PER_MS) + 1);

@@ -82,9 +82,12 @@ bool peer_group_send(struct peer_group *group, int64_t now_ns, const struct inte
 void peer_group_capture(struct peer_group *group, uint32_t peer, int64_t now_ns,
                         const uint8_t *frame, size_t size);
 
+/* SIGTERM to all that still runs, without waiting. A peer that exits afterwards was stopped. */
+void peer_group_terminate(struct peer_group *group);
 /*
- * Ends the run at `now_ns`: SIGTERM to all that still runs, then SIGKILL after `grace_ns` of real
- * time. Returns when all are gone and their last tics are recorded. A stopped peer has not failed.
+ * Ends the run at `now_ns`: terminates, unless that is done, then sends SIGKILL after `grace_ns` of
+ * real time. Returns when all are gone and their last tics are recorded. A stopped peer has not
+ * failed.
  */
 void peer_group_stop(struct peer_group *group, int64_t now_ns, int64_t grace_ns);
 
