@@ -80,6 +80,10 @@ enum game_event {
     GAME_COMMAND_LOST,     /* a command that it sampled will never be executed */
     GAME_COMMAND_REPEATED, /* a tic used an old command of this peer's again */
     GAME_FIGURE,           /* one sample of a topology's own measure: `name` and `value` */
+    GAME_LEFT,             /* it has exited or left the game, and so does not stall from now on */
+    GAME_HASH,             /* `hash` is its state after `tic`, which it had run on a prediction */
+    GAME_DROPPED,          /* from `tic` on, it plays without the peer whose number is `value` */
+    GAME_INPUTS,           /* `tic` ran with `commands`, one per player; only when they are saved */
 };
 
 struct game_record {
@@ -87,11 +91,14 @@ struct game_record {
     uint32_t peer;
     int64_t at_ns;
     uint32_t tic;
+    bool playing; /* of GAME_TICK: the peer means to execute tics, so with none it has stalled */
     bool hashed;
     uint64_t hash;
     int64_t sampled_ns;
     const char *name; /* valid only during the call */
     double value;
+    const uint32_t *commands; /* valid only during the call */
+    uint32_t command_count;
 };
 
 /* One medium over the interval that ends at `at_ns`. */

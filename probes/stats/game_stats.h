@@ -4,6 +4,10 @@
 
 #include "probes/recorder.h"
 
+/*
+ * For a window of a run, pass it the game records from before `start_ns` too. They are not counted,
+ * but tell it of a stall that is under way when the window opens.
+ */
 struct probe *game_stats_new(const struct recorder_setup *setup);
 
 #endif
