@@ -1,4 +1,5 @@
 /* A document for a terminal: never wider than 80 columns. */
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
