@@ -2,6 +2,7 @@
 #include "probes/metric.h"
 #include "probes/recorder.h"
 #include "probes/stats/histogram.h"
+#include "probes/stats/stall_cause.h"
 
 enum { PERIOD_NS = 10 * NS_PER_MS, TICS = 4 };
 
@@ -40,6 +41,14 @@ static void add_causes(json_t *traffic)
                             json_integer(0));
 }
 
+static void add_stall_causes(json_t *game)
+{
+    json_t *shares = json_object();
+    for (unsigned blame = 0; blame < BLAME_COUNT; blame++)
+        json_object_set_new(shares, blame_name(blame), json_integer(0));
+    json_object_set_new(game, "stall_causes", shares);
+}
+
 /* What drivers add, and no probe. An empty object takes any name: media have their own figures. */
 static void add_driver_keys(json_t *result)
 {
@@ -67,6 +76,8 @@ json_t *metric_specimen(void)
     json_t *result = findings.result;
     add_causes(json_object_get(result, "traffic"));
     add_causes(json_array_get(json_object_get(result, "flows"), 0));
+    add_stall_causes(json_object_get(result, "game"));
+    add_stall_causes(json_array_get(json_object_get(result, "peers"), 0));
     add_driver_keys(result);
     return result;
 }

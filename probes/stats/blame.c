@@ -1,0 +1,177 @@
+#include "probes/stats/blame.h"
+
+enum { LONGEST_CHAIN = 5 };
+
+/* The walk from a stalled peer to the sender that it waited for, and on to that one's. */
+struct trace {
+    const struct game_history *history;
+    struct blame *blame;
+    size_t length;
+    uint32_t receivers[LONGEST_CHAIN];
+    const struct delivery *packets[LONGEST_CHAIN];
+};
+
+static void trace_stall(struct trace *trace, uint32_t peer, const struct stall *stall,
+                        double share);
+static void trace_packet(struct trace *trace, uint32_t peer, const struct delivery *packet,
+                         double share);
+
+static void charge(struct blame *blame, unsigned cause, double share, uint32_t from, uint32_t to)
+{
+    blame->shares[cause] += share;
+    if (share > blame->largest) {
+        blame->largest = share;
+        blame->cause = cause;
+        blame->from = from;
+        blame->to = to;
+    }
+}
+
+static int64_t delay_of(const struct delivery *packet)
+{
+    return packet->at_ns - packet->sent_ns;
+}
+
+static int64_t chain_delay(const struct trace *trace)
+{
+    int64_t total_ns = 0;
+    for (size_t i = 0; i < trace->length; i++)
+        total_ns += delay_of(trace->packets[i]);
+    return total_ns;
+}
+
+/* Nothing was later than usual: the usual delay is itself more than the protocol can hide. */
+static void charge_usual_delay(struct trace *trace, double share)
+{
+    double total_ns = (double)chain_delay(trace);
+    if (total_ns <= 0) {
+        charge(trace->blame, BLAME_UNKNOWN, share, trace->packets[0]->from, trace->receivers[0]);
+        return;
+    }
+    for (size_t i = 0; i < trace->length; i++)
+        for (unsigned cause = 0; cause < CAUSE_COUNT; cause++)
+            charge(trace->blame, cause,
+                   share * (double)trace->packets[i]->cause_ns[cause] / total_ns,
+                   trace->packets[i]->from, trace->receivers[i]);
+}
+
+/* The stall that covers most of the time in which the sender should have sent. */
+static const struct stall *stall_behind(const struct peer_history *sender,
+                                        const struct delivery *packet, int64_t period_ns)
+{
+    const struct stall *found = NULL;
+    int64_t most_ns = 0;
+    for (size_t i = 0; i < RECENT_STALLS && i < sender->stall_count; i++) {
+        const struct stall *stall = &sender->stalls[i];
+        int64_t overlap_ns = time_min(stall->to_ns, packet->first_sent_ns) -
+                             time_max(stall->from_ns, packet->earlier_sent_ns);
+        if (overlap_ns > most_ns && stall->to_ns <= packet->first_sent_ns + period_ns) {
+            most_ns = overlap_ns;
+            found = stall;
+        }
+    }
+    return found;
+}
+
+static void trace_late_sender(struct trace *trace, const struct delivery *packet, int64_t late_ns,
+                              double share)
+{
+    static const struct peer_history no_history;
+    const struct game_history *history = trace->history;
+    uint32_t from = packet->from, to = trace->receivers[trace->length - 1];
+    const struct peer_history *sender =
+        from < history->peer_capacity ? &history->peers[from] : &no_history;
+    if (sender->last_late_tick_ns > packet->earlier_sent_ns &&
+        sender->last_late_tick_ns <= packet->at_ns) {
+        charge(trace->blame, BLAME_SLOW_PEER, share, from, to);
+        return;
+    }
+
+    /* Peers that wait for each other in a ring are held up by the time that it takes to go round.
+     */
+    bool ring = false;
+    for (size_t i = 0; i < trace->length; i++)
+        ring |= trace->receivers[i] == from;
+    if (trace->length == LONGEST_CHAIN || (ring && chain_delay(trace) >= late_ns)) {
+        charge_usual_delay(trace, share);
+        return;
+    }
+
+    const struct stall *stall = stall_behind(sender, packet, history->period_ns);
+    if (stall) {
+        trace_stall(trace, from, stall, share);
+        return;
+    }
+    if (packet->new_tics > 1 && late_ns < packet->new_tics * history->period_ns &&
+        sender->started) {
+        charge(trace->blame, BLAME_PACING, share, from, to);
+        return;
+    }
+    /* A host that runs no tics, or a sender whose clock kept time, was waiting for a packet. */
+    bool was_waiting = !sender->started || sender->first_tic_ns > packet->earlier_sent_ns ||
+                       (sender->last_tick_ns > 0 && 2 * late_ns > history->period_ns);
+    const struct delivery *trigger =
+        was_waiting ? deliveries_latest(history->deliveries, from, packet->first_sent_ns) : NULL;
+    if (trigger && packet->first_sent_ns - trigger->at_ns <= history->period_ns)
+        trace_packet(trace, from, trigger, share);
+    else if (was_waiting && 2 * chain_delay(trace) >= late_ns)
+        charge_usual_delay(trace, share);
+    else
+        charge(trace->blame, BLAME_SLOW_PEER, share, from, to);
+}
+
+/* Shares out how much later the packet came than its flow's last one led the peer to expect. */
+static void trace_packet(struct trace *trace, uint32_t peer, const struct delivery *packet,
+                         double share)
+{
+    trace->receivers[trace->length] = peer;
+    trace->packets[trace->length++] = packet;
+
+    int64_t wire_ns = packet->cause_ns[CAUSE_WIRE], waiting_ns = delay_of(packet) - wire_ns;
+    int64_t more_wire_ns = time_max(wire_ns - packet->earlier_wire_ns, 0);
+    int64_t more_waiting_ns =
+        time_max(waiting_ns - (packet->earlier_delay_ns - packet->earlier_wire_ns), 0);
+    int64_t resend_ns = packet->sent_ns - packet->first_sent_ns, late_ns = 0;
+    if (packet->earlier_sent_ns != TIME_UNKNOWN)
+        late_ns = time_max(
+            packet->first_sent_ns - packet->earlier_sent_ns - trace->history->period_ns, 0);
+    int64_t total_ns = more_wire_ns + more_waiting_ns + resend_ns + late_ns;
+    if (total_ns <= 1) {
+        charge_usual_delay(trace, share);
+        return;
+    }
+
+    double per_ns = share / (double)total_ns;
+    charge(trace->blame, CAUSE_WIRE, per_ns * (double)more_wire_ns, packet->from, peer);
+    for (unsigned cause = CAUSE_WIRE + 1; cause < CAUSE_COUNT && more_waiting_ns > 0; cause++)
+        charge(trace->blame, cause,
+               per_ns * (double)more_waiting_ns * (double)packet->cause_ns[cause] /
+                   (double)waiting_ns,
+               packet->from, peer);
+    if (resend_ns > 0)
+        charge(trace->blame, packet->loss, per_ns * (double)resend_ns, packet->from, peer);
+    if (late_ns > 0)
+        trace_late_sender(trace, packet, late_ns, per_ns * (double)late_ns);
+}
+
+static void trace_stall(struct trace *trace, uint32_t peer, const struct stall *stall, double share)
+{
+    /* A peer may wait up to a period for its own clock before it runs what has arrived. */
+    int64_t period_ns = trace->history->period_ns, due_ns = stall->from_ns + period_ns;
+    int64_t ready_ns = stall->awaited.from ? stall->awaited.at_ns + period_ns : due_ns;
+    double own = (double)time_max(stall->to_ns - time_max(ready_ns, due_ns), 0) /
+                 (double)(stall->to_ns - due_ns);
+    if (!stall->awaited.from || stall->awaited.at_ns <= due_ns)
+        own = 1;
+    charge(trace->blame, BLAME_SLOW_PEER, share * own, peer, peer);
+    if (own < 1)
+        trace_packet(trace, peer, &stall->awaited, share * (1 - own));
+}
+
+struct blame blame_stall(const struct game_history *history, uint32_t peer,
+                         const struct stall *stall)
+{
+    struct blame blame = { 0 };
+    trace_stall(&(struct trace){ .history = history, .blame = &blame }, peer, stall, 1);
+    return blame;
+}

@@ -1,0 +1,43 @@
+/* Traces a stall back from the packet that ended it. docs/reports.md gives the rules. */
+#ifndef LAGBENCH_PROBES_STATS_BLAME_H
+#define LAGBENCH_PROBES_STATS_BLAME_H
+
+#include "probes/stats/deliveries.h"
+#include "probes/stats/stall_cause.h"
+
+enum { RECENT_STALLS = 4 };
+
+/* An interval between two executed tics that was too long. */
+struct stall {
+    int64_t from_ns, to_ns;
+    struct delivery awaited; /* `from` is 0 if the peer had all that it needed */
+};
+
+struct peer_history {
+    bool started; /* it has run a tic */
+    uint32_t last_tic;
+    int64_t first_tic_ns, last_tic_ns;
+    int64_t last_tick_ns, last_late_tick_ns; /* 0 for never */
+    size_t stall_count;
+    struct stall stalls[RECENT_STALLS];
+};
+
+struct game_history {
+    int64_t period_ns;
+    struct deliveries *deliveries;
+    struct peer_history *peers; /* by number */
+    size_t peer_capacity;
+};
+
+struct blame {
+    double shares[BLAME_COUNT]; /* they add up to 1 */
+    /* The largest single part, and the packet that it befell; `from` is `to` for a peer's own. */
+    double largest;
+    unsigned cause;
+    uint32_t from, to;
+};
+
+struct blame blame_stall(const struct game_history *history, uint32_t peer,
+                         const struct stall *stall);
+
+#endif

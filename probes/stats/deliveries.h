@@ -1,0 +1,50 @@
+/* Remembers, for each peer, the packets that brought it its latest tics, and what they replaced. */
+#ifndef LAGBENCH_PROBES_STATS_DELIVERIES_H
+#define LAGBENCH_PROBES_STATS_DELIVERIES_H
+
+#include "bench/core/record.h"
+
+/* A packet that brought something new, beside the last one of its flow that did. */
+struct delivery {
+    uint32_t from; /* 0 for none */
+    uint32_t tic;
+    uint32_t new_tics;     /* 0 if nobody knows what it held */
+    unsigned loss;         /* the blame for an earlier copy that was lost, if there was one */
+    int64_t first_sent_ns; /* of that copy; otherwise `sent_ns` */
+    int64_t sent_ns, at_ns;
+    int64_t earlier_sent_ns; /* TIME_UNKNOWN for the first of its flow */
+    int64_t earlier_delay_ns, earlier_wire_ns;
+    int64_t cause_ns[CAUSE_COUNT];
+};
+
+/* A packet that was lost while it held something new. */
+struct lost_packet {
+    uint32_t from; /* 0 for none */
+    unsigned blame;
+    struct tic_span tics;
+    int64_t sent_ns;
+};
+
+struct deliveries;
+
+struct deliveries *deliveries_new(void);
+void deliveries_free(struct deliveries *deliveries);
+
+/* Any fate. A packet still in flight at the end counts as arriving then. */
+void deliveries_add(struct deliveries *deliveries, const struct packet_record *record);
+/* Call it after looking the tic up. */
+void deliveries_note_tic(struct deliveries *deliveries, uint32_t peer, uint32_t tic, int64_t at_ns);
+
+/*
+ * The last packet to bring the peer a command for that tic. Where packets' tics are unknown, the
+ * one that ended the longest silence since its last tic. These return NULL if there is none.
+ */
+const struct delivery *deliveries_for_tic(const struct deliveries *deliveries, uint32_t peer,
+                                          uint32_t tic);
+/* The last that reached the peer at or before `until_ns`. */
+const struct delivery *deliveries_latest(const struct deliveries *deliveries, uint32_t peer,
+                                         int64_t until_ns);
+/* The earliest loss on the way to the peer that was never made good. */
+const struct lost_packet *deliveries_missing(const struct deliveries *deliveries, uint32_t peer);
+
+#endif

@@ -1,0 +1,10 @@
+/* What the plots need, in a size that depends on neither the run's length nor its peers. */
+#ifndef LAGBENCH_PROBES_STATS_SERIES_H
+#define LAGBENCH_PROBES_STATS_SERIES_H
+
+#include "probes/recorder.h"
+
+/* Fills series.json, which docs/reports.md describes. */
+struct probe *series_new(const struct recorder_setup *setup);
+
+#endif

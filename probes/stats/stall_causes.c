@@ -1,0 +1,259 @@
+#include "probes/stats/stall_causes.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/core/memory.h"
+#include "bench/core/text.h"
+#include "probes/json.h"
+#include "probes/stats/blame.h"
+
+enum { WORST_STALLS = 10 };
+
+#define SMALLEST_SHARE 1e-6 /* less is rounding in the clocks */
+
+struct explained_stall {
+    uint32_t peer, tic;
+    uint32_t awaited_from; /* 0 if nobody is known to have held it up */
+    int64_t from_ns, length_ns;
+    struct blame blame;
+};
+
+struct stall_time {
+    double by_cause_ns[BLAME_COUNT];
+};
+
+struct stall_causes {
+    struct probe probe;
+    bool real_programs;
+    bool has_causes; /* a capture's packets do not */
+    struct game_history history;
+    struct stall_time *times; /* by peer */
+    size_t time_capacity;
+    struct explained_stall worst[WORST_STALLS]; /* longest first */
+};
+
+static void on_fate(struct probe *probe, const struct packet_record *record)
+{
+    struct stall_causes *causes = (struct stall_causes *)probe;
+    if (!record->cause_ns)
+        return;
+    causes->has_causes = true;
+    if (record->tics.count > 0 || causes->real_programs)
+        deliveries_add(causes->history.deliveries, record);
+}
+
+static void add_stall(struct stall_causes *causes, const struct explained_stall *stall)
+{
+    double lost_ns = (double)(stall->length_ns - causes->history.period_ns);
+    for (unsigned cause = 0; cause < BLAME_COUNT; cause++)
+        causes->times[stall->peer].by_cause_ns[cause] += lost_ns * stall->blame.shares[cause];
+    size_t at = WORST_STALLS;
+    while (at > 0 && causes->worst[at - 1].length_ns < stall->length_ns)
+        at--;
+    if (at == WORST_STALLS)
+        return;
+    memmove(causes->worst + at + 1, causes->worst + at, (WORST_STALLS - at - 1) * sizeof *stall);
+    causes->worst[at] = *stall;
+}
+
+static bool is_stalled(const struct game_history *history, uint32_t peer, int64_t now_ns)
+{
+    return history->peers[peer].started &&
+           2 * (now_ns - history->peers[peer].last_tic_ns) > 3 * history->period_ns;
+}
+
+static void explain(struct stall_causes *causes, uint32_t number, uint32_t tic, int64_t now_ns)
+{
+    struct peer_history *peer = &causes->history.peers[number];
+    const struct delivery *awaited = deliveries_for_tic(causes->history.deliveries, number, tic);
+    if (!awaited) /* a game may skip tics, or number them otherwise than its packets do */
+        awaited = deliveries_latest(causes->history.deliveries, number, now_ns);
+    struct stall stall = { .from_ns = peer->last_tic_ns, .to_ns = now_ns };
+    if (awaited)
+        stall.awaited = *awaited;
+    add_stall(causes, &(struct explained_stall){ number, tic, stall.awaited.from, stall.from_ns,
+                                                 now_ns - stall.from_ns,
+                                                 blame_stall(&causes->history, number, &stall) });
+    peer->stalls[peer->stall_count++ % RECENT_STALLS] = stall;
+}
+
+static void on_game(struct probe *probe, const struct game_record *record)
+{
+    struct stall_causes *causes = (struct stall_causes *)probe;
+    struct game_history *history = &causes->history;
+    if (record->event != GAME_TIC && record->event != GAME_TICK)
+        return;
+    if (record->peer >= history->peer_capacity) {
+        history->peers =
+            grow(history->peers, &history->peer_capacity, record->peer + 1, sizeof *history->peers);
+        causes->times = grow(causes->times, &causes->time_capacity, history->peer_capacity,
+                             sizeof *causes->times);
+    }
+    struct peer_history *peer = &history->peers[record->peer];
+    if (record->event == GAME_TICK) {
+        if (peer->last_tick_ns > 0 &&
+            4 * (record->at_ns - peer->last_tick_ns) > 5 * history->period_ns)
+            peer->last_late_tick_ns = record->at_ns;
+        peer->last_tick_ns = record->at_ns;
+        return;
+    }
+    if (is_stalled(history, record->peer, record->at_ns))
+        explain(causes, record->peer, record->tic, record->at_ns);
+    if (!peer->started)
+        peer->first_tic_ns = record->at_ns;
+    peer->started = true;
+    peer->last_tic = record->tic;
+    peer->last_tic_ns = record->at_ns;
+    deliveries_note_tic(history->deliveries, record->peer, record->tic, record->at_ns);
+}
+
+/* The peer's own missing packet or, failing that, the one that has been missing longest. */
+static const struct lost_packet *find_missing(const struct game_history *history, uint32_t *peer)
+{
+    const struct lost_packet *oldest = deliveries_missing(history->deliveries, *peer);
+    if (oldest)
+        return oldest;
+    for (uint32_t other = 1; other < history->peer_capacity; other++) {
+        const struct lost_packet *lost = deliveries_missing(history->deliveries, other);
+        if (lost && (!oldest || lost->sent_ns < oldest->sent_ns)) {
+            oldest = lost;
+            *peer = other;
+        }
+    }
+    return oldest;
+}
+
+/* A stall that the end of the run cut short: its packet is lost, in flight, or not yet sent. */
+static void explain_unfinished(struct stall_causes *causes, uint32_t number, int64_t end_ns)
+{
+    const struct game_history *history = &causes->history;
+    const struct peer_history *peer = &history->peers[number];
+    const struct delivery *next =
+        deliveries_for_tic(history->deliveries, number, peer->last_tic + 1);
+    uint32_t to = number;
+    const struct lost_packet *lost = find_missing(history, &to);
+    if (next && next->at_ns + history->period_ns >= end_ns && !(lost && to == number)) {
+        explain(causes, number, peer->last_tic + 1, end_ns);
+        return;
+    }
+    struct explained_stall stall = { .peer = number,
+                                     .tic = peer->last_tic + 1,
+                                     .from_ns = peer->last_tic_ns,
+                                     .length_ns = end_ns - peer->last_tic_ns,
+                                     .blame = { .cause = BLAME_UNKNOWN } };
+    if (lost) {
+        stall.awaited_from = to == number ? lost->from : 0;
+        stall.blame = (struct blame){ .cause = lost->blame, .from = lost->from, .to = to };
+    }
+    stall.blame.shares[stall.blame.cause] = 1;
+    add_stall(causes, &stall);
+}
+
+static json_t *shares_json(const struct stall_time *time)
+{
+    double total_ns = 0;
+    for (unsigned cause = 0; cause < BLAME_COUNT; cause++)
+        total_ns += time->by_cause_ns[cause];
+    json_t *shares = json_object();
+    for (unsigned cause = 0; cause < BLAME_COUNT; cause++) {
+        if (time->by_cause_ns[cause] <= SMALLEST_SHARE * total_ns)
+            continue;
+        double before = json_number_value(json_object_get(shares, blame_name(cause)));
+        json_object_set_new(shares, blame_name(cause),
+                            json_real(fmin(before + time->by_cause_ns[cause] / total_ns, 1)));
+    }
+    return shares;
+}
+
+static char *describe(const struct explained_stall *stall)
+{
+    const struct blame *blame = &stall->blame;
+    struct text text = { 0 };
+    text_add(&text, "peer %u stalled %.0f ms at %.1f s: ", stall->peer,
+             time_to_ms(stall->length_ns), time_to_s(stall->from_ns));
+    if (blame->from == stall->peer && blame->to == stall->peer) {
+        text_add(&text, "it had all it needed for tic %u, but was running slow", stall->tic);
+        return text.data;
+    }
+    text_add(&text, "tic %u ", stall->tic);
+    if (stall->awaited_from)
+        text_add(&text, "from peer %u ", stall->awaited_from);
+    if (!blame->from || (blame->from == stall->awaited_from && blame->to == stall->peer))
+        text_add(&text, "%s", blame_event(blame->cause));
+    else if (blame->cause == BLAME_SLOW_PEER)
+        text_add(&text, "was sent late, because peer %u was running slow", blame->from);
+    else
+        text_add(&text, "was sent late, because a packet from peer %u to peer %u %s", blame->from,
+                 blame->to, blame_event(blame->cause));
+    return text.data;
+}
+
+static json_t *worst_json(const struct stall_causes *causes)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < WORST_STALLS && causes->worst[i].length_ns > 0; i++) {
+        const struct explained_stall *stall = &causes->worst[i];
+        char *text = describe(stall);
+        json_array_append_new(
+            list, json_pack("{sI sf sf sI so ss ss}", "peer", (json_int_t)stall->peer, "at_s",
+                            time_to_s(stall->from_ns), "length_ms", time_to_ms(stall->length_ns),
+                            "tic", (json_int_t)stall->tic, "from",
+                            stall->awaited_from ? json_integer(stall->awaited_from) : json_null(),
+                            "cause", blame_name(stall->blame.cause), "text", text));
+        free(text);
+    }
+    return list;
+}
+
+static bool was_measured(const struct stall_causes *causes, const json_t *figures)
+{
+    return causes->has_causes && json_is_number(json_object_get(figures, "stall_ratio"));
+}
+
+static void finish(struct probe *probe, int64_t end_ns, struct findings *findings)
+{
+    struct stall_causes *causes = (struct stall_causes *)probe;
+    const struct game_history *history = &causes->history;
+    struct stall_time all = { 0 };
+    size_t index;
+    json_t *peer, *game = json_object_get(findings->result, "game");
+    json_array_foreach(json_object_get(findings->result, "peers"), index, peer) {
+        uint32_t number = (uint32_t)json_integer_value(json_object_get(peer, "peer"));
+        if (!was_measured(causes, peer) || number >= history->peer_capacity) {
+            json_object_set_new(peer, "stall_causes", json_null());
+            continue;
+        }
+        if (is_stalled(history, number, end_ns))
+            explain_unfinished(causes, number, end_ns);
+        json_object_set_new(peer, "stall_causes", shares_json(&causes->times[number]));
+        for (unsigned cause = 0; cause < BLAME_COUNT; cause++)
+            all.by_cause_ns[cause] += causes->times[number].by_cause_ns[cause];
+    }
+    bool measured = was_measured(causes, game);
+    json_object_set_new(game, "stall_causes", measured ? shares_json(&all) : json_null());
+    json_object_set_new(game, "worst_stalls", measured ? worst_json(causes) : json_null());
+}
+
+static void destroy(struct probe *probe)
+{
+    struct stall_causes *causes = (struct stall_causes *)probe;
+    deliveries_free(causes->history.deliveries);
+    free(causes->history.peers);
+    free(causes->times);
+    free(causes);
+}
+
+struct probe *stall_causes_new(const struct recorder_setup *setup)
+{
+    struct stall_causes *causes = allocate(1, sizeof *causes);
+    causes->probe = (struct probe){ .finish = finish, .destroy = destroy };
+    if (setup->tic_period_ns > 0) {
+        causes->probe.fate = on_fate;
+        causes->probe.game = on_game;
+    }
+    causes->real_programs = setup->real_programs;
+    causes->history = (struct game_history){ setup->tic_period_ns, deliveries_new(), NULL, 0 };
+    return &causes->probe;
+}
