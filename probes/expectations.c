@@ -202,7 +202,9 @@ static const char *why_unmeasured(const struct entry *entry, const struct readin
     if ((metric->scope == METRIC_OF_PEER || text_starts(metric->path, "game.")) &&
         isnan(json_figure_at(result, "game.tics_per_second")))
         return "no tics were seen; a real game needs a dissector, or lines on LAGBENCH_TICS_FD";
-    return "this run has no such figure";
+    if (strstr(metric->path, "figures."))
+        return "this run has no such figure; --json shows those that it has";
+    return "it is null in this run's result";
 }
 
 static char *describe(const struct entry *entry, const struct reading *reading,

@@ -154,8 +154,8 @@ bool metric_parse(const char *text, json_t *specimen, struct metric *metric, str
     struct hint hint = { 0 };
     char step[METRIC_NAME_BYTES], last[METRIC_NAME_BYTES] = "", wrong[METRIC_NAME_BYTES];
     for (const char *after = next_step(rest, step); step[0]; after = next_step(rest, step)) {
-        bool takes_any = json_is_object(at) && json_object_size(at) == 0;
-        if (!takes_any && !(child(at, step) && holds_numbers(child(at, step)))) {
+        json_t *next = child(at, step) ? child(at, step) : json_object_get(at, "*");
+        if (!next || !holds_numbers(next)) {
             if (!json_is_object(at) && !json_is_array(at))
                 return fail(error, "unknown metric '%s': did you mean '%.*s'?", text,
                             (int)(rest - text), text);
@@ -165,8 +165,7 @@ bool metric_parse(const char *text, json_t *specimen, struct metric *metric, str
             return fail(error, "unknown metric '%s': %s", text,
                         offer_children(&hint, at, wrong, (int)(strlen(wrong) - strlen(step))));
         }
-        if (!takes_any)
-            at = child(at, step);
+        at = next;
         size_t length = strlen(metric->path);
         snprintf(metric->path + length, sizeof metric->path - length, "%s%.99s", length ? "." : "",
                  step);
@@ -217,7 +216,7 @@ double metric_value(const json_t *holder, const char *path)
     for (path = next_step(path, step); step[0]; path = next_step(path, step)) {
         if (in_tally && json_is_object(at) && !child(at, step))
             return 0;
-        if (strcmp(step, "desync") == 0 && json_is_number(child(at, "tics_per_second")))
+        if (strcmp(step, "desync") == 0 && json_is_string(child(at, "final_hash")))
             return json_is_object(child(at, step));
         in_tally = is_tally(step);
         at = child(at, step);

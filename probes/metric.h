@@ -21,7 +21,8 @@ struct metric {
 
 enum metric_unit { UNIT_NONE, UNIT_MS, UNIT_US, UNIT_S, UNIT_BPS, UNIT_SHARE, UNIT_PACKETS };
 
-/* A result that holds every key: what the probes emit for a tiny made-up run. */
+/* A result that holds every key: what the probes emit for a tiny made-up run. A key of "*" is any
+ * name. */
 json_t *metric_specimen(void);
 
 /* Refuses a name that `specimen` lacks, and offers the nearest. */

@@ -21,10 +21,13 @@ static void play_tic(struct recorder *recorder, uint32_t peer, uint32_t tic)
     recorder_sent(recorder, &packet, true);
     packet.fate = FATE_DELIVERED;
     recorder_fate(recorder, &packet);
-    for (enum game_event event = GAME_TICK; event <= GAME_COMMAND_RUN; event++) {
-        struct game_record record = {
-            .event = event, .peer = peer, .at_ns = now_ns, .tic = tic, .sampled_ns = now_ns
-        };
+    for (enum game_event event = GAME_TICK; event <= GAME_FIGURE; event++) {
+        struct game_record record = { .event = event,
+                                      .peer = peer,
+                                      .at_ns = now_ns,
+                                      .tic = tic,
+                                      .sampled_ns = now_ns,
+                                      .name = "*" };
         recorder_game(recorder, &record);
     }
 }
@@ -49,13 +52,13 @@ static void add_stall_causes(json_t *game)
     json_object_set_new(game, "stall_causes", shares);
 }
 
-/* What drivers add, and no probe. An empty object takes any name: media have their own figures. */
+/* What drivers add, and no probe. Each medium has figures of its own. */
 static void add_driver_keys(json_t *result)
 {
     json_t *keys =
-        json_pack("{si si si s{so si} s[{si si s{}}]}", "players", 0, "duration_s", 0, "wall_s", 0,
-                  "emulator", "lateness_us", histogram_json(&(struct histogram){ 0 }, 1), "dropped",
-                  0, "media", "air_frames", 0, "airtime_share", 0, "figures");
+        json_pack("{si si si s{so si} s[{si si s{si}}]}", "players", 0, "duration_s", 0, "wall_s",
+                  0, "emulator", "lateness_us", histogram_json(&(struct histogram){ 0 }, 1),
+                  "dropped", 0, "media", "air_frames", 0, "airtime_share", 0, "figures", "*", 0);
     json_object_update_new(result, keys);
     json_object_set_new(json_array_get(json_object_get(result, "peers"), 0), "exit_status",
                         json_integer(0));

@@ -6,12 +6,12 @@
 #include "probes/stats/arrival_stats.h"
 #include "probes/stats/digest.h"
 #include "probes/stats/game_stats.h"
+#include "probes/stats/series.h"
+#include "probes/stats/stall_causes.h"
 
 /* In the order in which they finish. One that a run does not need returns NULL. */
 static struct probe *(*const standard_probes[])(const struct recorder_setup *setup) = {
-    digest_new,
-    arrival_stats_new,
-    game_stats_new,
+    digest_new, arrival_stats_new, game_stats_new, stall_causes_new, series_new,
 };
 
 struct recorder {

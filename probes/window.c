@@ -3,15 +3,14 @@
 #include <stdlib.h>
 
 #include "bench/core/memory.h"
+#include "probes/stats/stall_causes.h"
 
 struct window {
     struct probe probe;
     struct recorder *recorder;
     int64_t from_ns, to_ns;
     json_t *result;
-    bool opened;
-    struct game_record *last_tics; /* by peer, before the window; `peer` is 0 if there was none */
-    size_t peer_capacity;
+    struct probe *causes; /* hears of earlier packets too, which a stall may be traced back to */
 };
 
 static bool covers(const struct window *window, const struct packet_record *record)
@@ -32,36 +31,20 @@ static void on_fate(struct probe *probe, const struct packet_record *record)
     struct window *window = (struct window *)probe;
     if (covers(window, record))
         recorder_fate(window->recorder, record);
+    if (record->sent_ns < window->to_ns && window->causes->fate)
+        window->causes->fate(window->causes, record);
 }
 
-/* Each peer's clock starts with the window, so that a stall under way by then counts. */
-static void open_window(struct window *window)
-{
-    if (window->opened)
-        return;
-    window->opened = true;
-    for (size_t peer = 0; peer < window->peer_capacity; peer++) {
-        struct game_record *tic = &window->last_tics[peer];
-        tic->at_ns = window->from_ns;
-        if (tic->peer)
-            recorder_game(window->recorder, tic);
-    }
-}
-
+/* Earlier events are not counted, but reveal a stall that is under way when the window opens. */
 static void on_game(struct probe *probe, const struct game_record *record)
 {
     struct window *window = (struct window *)probe;
     if (record->at_ns >= window->to_ns)
         return;
-    if (record->at_ns >= window->from_ns) {
-        open_window(window);
+    if (record->at_ns >= window->from_ns || record->event != GAME_TICK)
         recorder_game(window->recorder, record);
-    } else if (record->event == GAME_TIC) {
-        window->last_tics = grow(window->last_tics, &window->peer_capacity, record->peer + 1,
-                                 sizeof *window->last_tics);
-        window->last_tics[record->peer] =
-            (struct game_record){ .event = GAME_TIC, .peer = record->peer, .tic = record->tic };
-    }
+    if (window->causes->game)
+        window->causes->game(window->causes, record);
 }
 
 static void finish(struct probe *probe, int64_t end_ns, struct findings *whole)
@@ -70,9 +53,10 @@ static void finish(struct probe *probe, int64_t end_ns, struct findings *whole)
     struct window *window = (struct window *)probe;
     if (end_ns <= window->from_ns)
         return;
-    open_window(window);
+    end_ns = time_min(end_ns, window->to_ns);
     struct findings findings = { window->result, json_object() };
-    recorder_finish(window->recorder, time_min(end_ns, window->to_ns), &findings);
+    recorder_finish(window->recorder, end_ns, &findings);
+    window->causes->finish(window->causes, end_ns, &findings);
     json_decref(findings.series);
 }
 
@@ -81,7 +65,7 @@ static void destroy(struct probe *probe)
     struct window *window = (struct window *)probe;
     recorder_free(window->recorder);
     json_decref(window->result);
-    free(window->last_tics);
+    window->causes->destroy(window->causes);
     free(window);
 }
 
@@ -99,6 +83,7 @@ struct probe *window_new(const struct recorder_setup *setup, int64_t from_ns, in
                    .finish = finish,
                    .destroy = destroy },
         .recorder = recorder_new(&inner),
+        .causes = stall_causes_new(&inner),
         .from_ns = from_ns,
         .to_ns = to_ns,
         .result = json_incref(result),

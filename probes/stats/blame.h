@@ -15,6 +15,8 @@ struct stall {
 
 struct peer_history {
     bool started; /* it has run a tic */
+    bool playing; /* or means to, since `last_tic_ns` */
+    bool left;
     uint32_t last_tic;
     int64_t first_tic_ns, last_tic_ns;
     int64_t last_tick_ns, last_late_tick_ns; /* 0 for never */

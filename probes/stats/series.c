@@ -7,6 +7,7 @@
 #include "bench/core/random.h"
 #include "probes/stats/excerpts.h"
 #include "probes/stats/histogram.h"
+#include "probes/stats/stall.h"
 #include "probes/stats/track.h"
 
 enum {
@@ -26,7 +27,8 @@ struct flow {
 };
 
 struct peer {
-    bool started;
+    bool started, left;
+    uint32_t last_tic;
     int64_t last_tic_ns;
 };
 
@@ -130,12 +132,12 @@ static void add_stall(struct series *series, uint32_t number, int64_t at_ns)
 {
     const struct peer *peer = &series->peers[number];
     int64_t period_ns = series->setup.tic_period_ns, interval_ns = at_ns - peer->last_tic_ns;
-    if (!peer->started || period_ns == 0)
+    if (!peer->started || peer->left || period_ns == 0)
         return;
-    double stall_ms = 2 * interval_ns > 3 * period_ns ? time_to_ms(interval_ns) : 0;
+    double stall_ms = time_to_ms(stall_length_ns(interval_ns, period_ns));
     track_add(&series->everyone.stalls, peer->last_tic_ns, stall_ms);
     if (number <= MOST_PEERS && stall_ms > 0)
-        track_add(&series->first_peers[number].stalls, peer->last_tic_ns, stall_ms);
+        track_add(&series->first_peers[number].stalls, peer->last_tic_ns + period_ns, stall_ms);
 }
 
 static void on_game(struct probe *probe, const struct game_record *record)
@@ -147,10 +149,18 @@ static void on_game(struct probe *probe, const struct game_record *record)
     if (record->event == GAME_TIC) {
         series->peers =
             grow(series->peers, &series->peer_capacity, record->peer + 1, sizeof *series->peers);
+        struct peer *peer = &series->peers[record->peer];
+        if (peer->started && record->tic == peer->last_tic)
+            return;
         add_stall(series, record->peer, at_ns);
-        series->peers[record->peer] = (struct peer){ true, at_ns };
-        if (own)
-            track_add(&own->tics, at_ns, 1);
+        if (own) /* a game may skip numbers */
+            track_add(&own->tics, at_ns,
+                      peer->started && record->tic > peer->last_tic ? record->tic - peer->last_tic
+                                                                    : 1);
+        *peer = (struct peer){ true, false, record->tic, at_ns };
+    } else if (record->event == GAME_LEFT && record->peer < series->peer_capacity) {
+        add_stall(series, record->peer, at_ns);
+        series->peers[record->peer].left = true;
     } else if (record->event == GAME_COMMAND_RUN) {
         int64_t lag_ns = record->at_ns - record->sampled_ns;
         histogram_add(&series->lag_spread, lag_ns);
@@ -221,7 +231,7 @@ static void finish_traffic(struct series *series, int64_t end_ns, json_t *out)
     for (enum fate fate = FATE_FIRST_DROP; fate < FATE_COUNT; fate++)
         if (series->drops[fate].bins)
             json_object_set_new(drops, fate_name(fate),
-                                track_json(&series->drops[fate], end_ns, LOAD_BINS, TRACK_COUNT));
+                                track_json(&series->drops[fate], end_ns, LOAD_BINS, TRACK_SUM));
     json_object_set_new(
         out, "delay_ms",
         track_json(&series->delay, end_ns, TRACK_BINS, TRACK_MIN | TRACK_MEAN | TRACK_MAX));
@@ -248,7 +258,7 @@ static void finish_game(struct series *series, int64_t end_ns, json_t *out)
             json_array_append_new(
                 peers,
                 json_pack("{sI so so so}", "peer", (json_int_t)number, "tics",
-                          track_json(&own->tics, end_ns, bins, TRACK_COUNT), "stall_ms",
+                          track_json(&own->tics, end_ns, bins, TRACK_SUM), "stall_ms",
                           track_json(&own->stalls, end_ns, bins, TRACK_MAX), "input_latency_ms",
                           track_json(&own->lag, end_ns, bins, TRACK_MAX)));
     }
@@ -317,6 +327,8 @@ static void destroy(struct probe *probe)
 
 struct probe *series_new(const struct recorder_setup *setup)
 {
+    if (!setup->plots)
+        return NULL;
     struct series *series = allocate(1, sizeof *series);
     series->probe = (struct probe){
         .fate = on_fate, .game = on_game, .medium = on_medium, .finish = finish, .destroy = destroy

@@ -4,7 +4,7 @@
 
 #include "probes/recorder.h"
 
-/* Fills series.json, which docs/reports.md describes. */
+/* Fills series.json, which docs/reports.md describes. NULL unless the setup asks for plots. */
 struct probe *series_new(const struct recorder_setup *setup);
 
 #endif

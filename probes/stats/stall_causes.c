@@ -8,6 +8,7 @@
 #include "bench/core/text.h"
 #include "probes/json.h"
 #include "probes/stats/blame.h"
+#include "probes/stats/stall.h"
 
 enum { WORST_STALLS = 10 };
 
@@ -26,6 +27,7 @@ struct stall_time {
 
 struct stall_causes {
     struct probe probe;
+    int64_t start_ns;
     bool real_programs;
     bool has_causes; /* a capture's packets do not */
     struct game_history history;
@@ -46,7 +48,10 @@ static void on_fate(struct probe *probe, const struct packet_record *record)
 
 static void add_stall(struct stall_causes *causes, const struct explained_stall *stall)
 {
-    double lost_ns = (double)(stall->length_ns - causes->history.period_ns);
+    double lost_ns =
+        (double)time_min(stall->length_ns, stall->from_ns + stall->length_ns - causes->start_ns);
+    if (lost_ns <= 0)
+        return;
     for (unsigned cause = 0; cause < BLAME_COUNT; cause++)
         causes->times[stall->peer].by_cause_ns[cause] += lost_ns * stall->blame.shares[cause];
     size_t at = WORST_STALLS;
@@ -60,8 +65,7 @@ static void add_stall(struct stall_causes *causes, const struct explained_stall 
 
 static bool is_stalled(const struct game_history *history, uint32_t peer, int64_t now_ns)
 {
-    return history->peers[peer].started &&
-           2 * (now_ns - history->peers[peer].last_tic_ns) > 3 * history->period_ns;
+    return stall_length_ns(now_ns - history->peers[peer].last_tic_ns, history->period_ns) > 0;
 }
 
 static void explain(struct stall_causes *causes, uint32_t number, uint32_t tic, int64_t now_ns)
@@ -73,40 +77,11 @@ static void explain(struct stall_causes *causes, uint32_t number, uint32_t tic, 
     struct stall stall = { .from_ns = peer->last_tic_ns, .to_ns = now_ns };
     if (awaited)
         stall.awaited = *awaited;
-    add_stall(causes, &(struct explained_stall){ number, tic, stall.awaited.from, stall.from_ns,
-                                                 now_ns - stall.from_ns,
-                                                 blame_stall(&causes->history, number, &stall) });
+    int64_t due_ns = stall.from_ns + causes->history.period_ns;
+    add_stall(causes,
+              &(struct explained_stall){ number, tic, stall.awaited.from, due_ns, now_ns - due_ns,
+                                         blame_stall(&causes->history, number, &stall) });
     peer->stalls[peer->stall_count++ % RECENT_STALLS] = stall;
-}
-
-static void on_game(struct probe *probe, const struct game_record *record)
-{
-    struct stall_causes *causes = (struct stall_causes *)probe;
-    struct game_history *history = &causes->history;
-    if (record->event != GAME_TIC && record->event != GAME_TICK)
-        return;
-    if (record->peer >= history->peer_capacity) {
-        history->peers =
-            grow(history->peers, &history->peer_capacity, record->peer + 1, sizeof *history->peers);
-        causes->times = grow(causes->times, &causes->time_capacity, history->peer_capacity,
-                             sizeof *causes->times);
-    }
-    struct peer_history *peer = &history->peers[record->peer];
-    if (record->event == GAME_TICK) {
-        if (peer->last_tick_ns > 0 &&
-            4 * (record->at_ns - peer->last_tick_ns) > 5 * history->period_ns)
-            peer->last_late_tick_ns = record->at_ns;
-        peer->last_tick_ns = record->at_ns;
-        return;
-    }
-    if (is_stalled(history, record->peer, record->at_ns))
-        explain(causes, record->peer, record->tic, record->at_ns);
-    if (!peer->started)
-        peer->first_tic_ns = record->at_ns;
-    peer->started = true;
-    peer->last_tic = record->tic;
-    peer->last_tic_ns = record->at_ns;
-    deliveries_note_tic(history->deliveries, record->peer, record->tic, record->at_ns);
 }
 
 /* The peer's own missing packet or, failing that, the one that has been missing longest. */
@@ -130,18 +105,21 @@ static void explain_unfinished(struct stall_causes *causes, uint32_t number, int
 {
     const struct game_history *history = &causes->history;
     const struct peer_history *peer = &history->peers[number];
-    const struct delivery *next =
-        deliveries_for_tic(history->deliveries, number, peer->last_tic + 1);
+    if (!peer->playing || peer->left || !is_stalled(history, number, end_ns))
+        return;
+    int64_t due_ns = peer->last_tic_ns + history->period_ns;
+    uint32_t tic = peer->started ? peer->last_tic + 1 : 0;
+    const struct delivery *next = deliveries_for_tic(history->deliveries, number, tic);
     uint32_t to = number;
     const struct lost_packet *lost = find_missing(history, &to);
     if (next && next->at_ns + history->period_ns >= end_ns && !(lost && to == number)) {
-        explain(causes, number, peer->last_tic + 1, end_ns);
+        explain(causes, number, tic, end_ns);
         return;
     }
     struct explained_stall stall = { .peer = number,
-                                     .tic = peer->last_tic + 1,
-                                     .from_ns = peer->last_tic_ns,
-                                     .length_ns = end_ns - peer->last_tic_ns,
+                                     .tic = tic,
+                                     .from_ns = due_ns,
+                                     .length_ns = end_ns - due_ns,
                                      .blame = { .cause = BLAME_UNKNOWN } };
     if (lost) {
         stall.awaited_from = to == number ? lost->from : 0;
@@ -149,6 +127,53 @@ static void explain_unfinished(struct stall_causes *causes, uint32_t number, int
     }
     stall.blame.shares[stall.blame.cause] = 1;
     add_stall(causes, &stall);
+}
+
+static void note_tick(struct peer_history *peer, const struct game_record *record,
+                      int64_t period_ns)
+{
+    if (peer->last_tick_ns > 0 && record->at_ns - peer->last_tick_ns > period_ns + period_ns / 4)
+        peer->last_late_tick_ns = record->at_ns;
+    peer->last_tick_ns = record->at_ns;
+    if (record->playing && !peer->playing) {
+        peer->playing = true;
+        peer->last_tic_ns = record->at_ns;
+    }
+}
+
+static void note_tic(struct stall_causes *causes, const struct game_record *record)
+{
+    struct peer_history *peer = &causes->history.peers[record->peer];
+    if (!peer->started)
+        peer->first_tic_ns = record->at_ns;
+    else if (record->tic == peer->last_tic)
+        return;
+    else if (is_stalled(&causes->history, record->peer, record->at_ns))
+        explain(causes, record->peer, record->tic, record->at_ns);
+    peer->started = peer->playing = true;
+    peer->last_tic = record->tic;
+    peer->last_tic_ns = record->at_ns;
+    deliveries_note_tic(causes->history.deliveries, record->peer, record->tic, record->at_ns);
+}
+
+static void on_game(struct probe *probe, const struct game_record *record)
+{
+    struct stall_causes *causes = (struct stall_causes *)probe;
+    struct game_history *history = &causes->history;
+    if (record->peer >= history->peer_capacity) {
+        history->peers =
+            grow(history->peers, &history->peer_capacity, record->peer + 1, sizeof *history->peers);
+        causes->times = grow(causes->times, &causes->time_capacity, history->peer_capacity,
+                             sizeof *causes->times);
+    }
+    if (record->event == GAME_TICK) {
+        note_tick(&history->peers[record->peer], record, history->period_ns);
+    } else if (record->event == GAME_TIC) {
+        note_tic(causes, record);
+    } else if (record->event == GAME_LEFT) {
+        explain_unfinished(causes, record->peer, record->at_ns);
+        history->peers[record->peer].left = true;
+    }
 }
 
 static json_t *shares_json(const struct stall_time *time)
@@ -225,8 +250,7 @@ static void finish(struct probe *probe, int64_t end_ns, struct findings *finding
             json_object_set_new(peer, "stall_causes", json_null());
             continue;
         }
-        if (is_stalled(history, number, end_ns))
-            explain_unfinished(causes, number, end_ns);
+        explain_unfinished(causes, number, end_ns);
         json_object_set_new(peer, "stall_causes", shares_json(&causes->times[number]));
         for (unsigned cause = 0; cause < BLAME_COUNT; cause++)
             all.by_cause_ns[cause] += causes->times[number].by_cause_ns[cause];
@@ -253,6 +277,7 @@ struct probe *stall_causes_new(const struct recorder_setup *setup)
         causes->probe.fate = on_fate;
         causes->probe.game = on_game;
     }
+    causes->start_ns = setup->start_ns;
     causes->real_programs = setup->real_programs;
     causes->history = (struct game_history){ setup->tic_period_ns, deliveries_new(), NULL, 0 };
     return &causes->probe;

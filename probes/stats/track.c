@@ -64,8 +64,8 @@ json_t *json_brief(double value)
 
 static json_t *part_json(const struct track_bin *bin, enum track_part part)
 {
-    if (part == TRACK_COUNT)
-        return json_integer((json_int_t)bin->count);
+    if (part == TRACK_SUM)
+        return json_brief(bin->sum);
     if (bin->count == 0)
         return json_null();
     if (part == TRACK_MEAN)
@@ -75,7 +75,7 @@ static json_t *part_json(const struct track_bin *bin, enum track_part part)
 
 json_t *track_json(struct track *track, int64_t end_ns, size_t most_bins, unsigned parts)
 {
-    static const char *const names[] = { "min", "mean", "max", "count" };
+    static const char *const names[] = { "min", "mean", "max", "sum" };
     if (!track->bins)
         return json_null();
     while (bin_of(track, end_ns) >= most_bins || bin_of(track, end_ns) >= TRACK_BINS)

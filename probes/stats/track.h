@@ -18,14 +18,14 @@ struct track {
 };
 
 enum { TRACK_BINS = 2048 };
-enum track_part { TRACK_MIN = 1, TRACK_MEAN = 2, TRACK_MAX = 4, TRACK_COUNT = 8 };
+enum track_part { TRACK_MIN = 1, TRACK_MEAN = 2, TRACK_MAX = 4, TRACK_SUM = 8 };
 
 /* Times count from the start of the run, and may come in any order. */
 void track_add(struct track *track, int64_t at_ns, double value);
 void track_release(struct track *track);
 
 /*
- * {bin_s, min, mean, max, count}, with only the `parts` asked for: arrays of at most `most_bins`
+ * {bin_s, min, mean, max, sum}, with only the `parts` asked for: arrays of at most `most_bins`
  * that reach `end_ns`, with null where nothing happened. Null if the track is empty. Bins are
  * merged to fit, for good; the extremes survive that.
  */
