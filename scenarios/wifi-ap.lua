@@ -1,0 +1,4 @@
+-- Phones on a quiet 802.11g access point at 54 Mbit/s, so each datagram takes two hops.
+-- The timings are the standard's, and the results are checked against ns-3.
+local air = wifi { standard = "g", mode = "ap" }
+peers { count = 4, on = air }

@@ -1,0 +1,4 @@
+-- An 802.11n access point on 2.4 GHz at 144.4 Mbit/s, with aggregation.
+-- The timings are the standard's. Two streams on 20 MHz are a modelling choice.
+local air = wifi { standard = "n" }
+peers { count = 4, on = air }
