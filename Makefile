@@ -69,7 +69,8 @@ demo:
 	@scripts/deps build
 	@$(REMAKE) all
 	$(BUILD)/lagbench compare wifi-ap wifi-broadcast-batching bluetooth-surge 3g \
-		--topology p2p,p2p-broadcast,server-wait,server-repeat --out $(BUILD)/demo --force
+		--topology p2p,p2p-broadcast,server-wait,server-repeat --seeds 5 \
+		--out $(BUILD)/demo --force
 
 clean:
 	rm -rf build

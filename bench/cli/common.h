@@ -17,6 +17,9 @@ bool options_read_scenario(const struct arguments *arguments, struct experiment_
                            struct error *error);
 void options_release(struct experiment_options *options);
 
+/* Whether standard output is a terminal, and NO_COLOR is not set. */
+bool wants_colour(void);
+
 /*
  * With a folder, writes report.html and then result.json, which marks the folder as whole. Prints
  * the result as JSON (--json) or as a summary. EXIT_FAILED if it lists any `failures`.

@@ -60,7 +60,7 @@ static void settle(struct event_queue *events, size_t slot, struct entry entry)
 
 void timer_set(struct event_queue *events, struct timer *timer, int64_t due_ns)
 {
-    if (due_ns == TIME_NEVER) {
+    if (due_ns == TIME_NEVER || events->halted) {
         timer_cancel(events, timer);
         return;
     }
@@ -80,6 +80,8 @@ void timer_cancel(struct event_queue *events, struct timer *timer)
     if (!slot)
         return;
     timer->slot = 0;
+    if (events->halted)
+        return;
     struct entry last = events->heap[events->count--];
     if (slot <= events->count)
         settle(events, slot, last);
@@ -92,7 +94,7 @@ int64_t events_now(const struct event_queue *events)
 
 int64_t events_next(const struct event_queue *events)
 {
-    return events->count ? events->heap[1].due_ns : TIME_NEVER;
+    return events->count && !events->halted ? events->heap[1].due_ns : TIME_NEVER;
 }
 
 bool events_run(struct event_queue *events, int64_t until_ns)

@@ -40,7 +40,7 @@ int64_t events_next(const struct event_queue *events);
 
 /* Fires all that is due at or before `until_ns`, which becomes the present. False once halted. */
 bool events_run(struct event_queue *events, int64_t until_ns);
-/* Fires nothing more: a script has failed, and its owner holds the reason. */
+/* Fires nothing more and touches no other timer, so that owners can be freed in any order. */
 void events_halt(struct event_queue *events);
 
 #endif

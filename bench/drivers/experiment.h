@@ -9,8 +9,6 @@
 #include "bench/script/scenario.h"
 #include "probes/recorder.h"
 
-#define DEFAULT_DURATION_NS (60 * NS_PER_S) /* of reference peers */
-
 struct experiment_options {
     struct scenario_options scenario;
     const char *driver;  /* for the result: "sim", "run", "proxy", "virtual" */
@@ -29,6 +27,7 @@ struct experiment {
     char *folder;             /* NULL for none */
     struct findings findings; /* filled by experiment_conclude */
 
+    json_t *settings; /* as the run began */
     struct packet_log *log;
     struct timer sampler;
     int64_t sampled_ns;

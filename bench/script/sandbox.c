@@ -271,3 +271,10 @@ _Noreturn void sandbox_raise(lua_State *lua, const struct error *error)
 {
     sandbox_raise_at(lua, sandbox_line(lua), error);
 }
+
+void sandbox_seal_metatable(lua_State *lua)
+{
+    lua_pushboolean(lua, false);
+    lua_setfield(lua, -2, "__metatable");
+    lua_pop(lua, 1);
+}

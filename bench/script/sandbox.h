@@ -35,6 +35,8 @@ _Noreturn void sandbox_raise(lua_State *lua, const struct error *error);
 _Noreturn void sandbox_raise_at(lua_State *lua, int line, const struct error *error);
 /* The line of the script that called the running C function; 0 if unknown. */
 int sandbox_line(lua_State *lua);
+/* Pops a metatable of ours, and hides it from getmetatable so that scripts cannot change it. */
+void sandbox_seal_metatable(lua_State *lua);
 /* Pushes an array of the table's keys, in the order in which `pairs` visits them. */
 void sandbox_push_sorted_keys(lua_State *lua, int table);
 

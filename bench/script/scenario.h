@@ -6,6 +6,8 @@
 #include "bench/media/network.h"
 #include "probes/expectations.h"
 
+#define DEFAULT_DURATION_NS (60 * NS_PER_S) /* of reference peers */
+
 /* What the command line says, which wins over the script. Zero and NULL mean "not given". */
 struct scenario_options {
     const char *source; /* a .lua file or a built-in's name */
@@ -36,6 +38,7 @@ struct scenario_event {
 /* Read-only to its users. */
 struct scenario {
     const char *name; /* as given, or a built-in's own */
+    const char *text; /* the script, as read */
     uint64_t seed;
     uint32_t players;
     uint32_t peer_count;             /* the players, and nodes such as a dedicated host */
@@ -61,6 +64,13 @@ enum scenario_fault {
 struct scenario *scenario_load(const struct scenario_options *options, enum scenario_fault *fault,
                                struct error *error);
 void scenario_free(struct scenario *scenario);
+
+/* The duration; without one, the default for reference peers and TIME_NEVER for real programs. */
+int64_t scenario_end_ns(const struct scenario *scenario);
+/* The name of its Nth `param`, from 0, with the default and the value in use; NULL past the last.
+ */
+const char *scenario_param(const struct scenario *scenario, size_t index, const char **initial,
+                           const char **value);
 
 /* Loads it and plays its timeline with no traffic, to find mistakes before any peer starts. */
 bool scenario_rehearse(const struct scenario_options *options, struct error *error);

@@ -1,0 +1,40 @@
+#include <stdio.h>
+
+#include "bench/cli/common.h"
+#include "bench/core/units.h"
+
+static void summarise(const struct scenario *scenario)
+{
+    printf("%s is valid: %s, %u players, %s", scenario->name, scenario->topology->name,
+           scenario->players, format_time(scenario_end_ns(scenario)).text);
+    const struct medium *medium;
+    for (size_t i = 0; (medium = network_medium(scenario->network, i)); i++)
+        printf("%s %u on %s", i ? "," : ";", medium->member_count, medium->name);
+    putchar('\n');
+}
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    struct experiment_options options = { 0 };
+    struct scenario *scenario = options_read(arguments, &options, error)
+                                    ? scenario_load(&options.scenario, NULL, error)
+                                    : NULL;
+    bool valid = scenario && scenario_rehearse(&options.scenario, error);
+    if (valid)
+        summarise(scenario);
+    scenario_free(scenario);
+    options_release(&options);
+    return valid ? EXIT_DONE : error->status;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "SCENARIO",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Validate a scenario without running it",
+    .details = "Its timeline is played with no traffic, so mistakes inside at and every show too.",
+    .example = "lagbench check wifi-ap --set wifi.dtim=3",
+    .flag_groups = (const struct flag *const[]){ game_flags, scenario_flags, NULL },
+    .run = run,
+};

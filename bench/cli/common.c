@@ -1,0 +1,137 @@
+#include "bench/cli/common.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bench/core/limits.h"
+#include "bench/drivers/files.h"
+#include "probes/json.h"
+#include "reports/report.h"
+
+/* Whole numbers up to here survive any JSON reader. */
+#define LARGEST_SEED ((INT64_C(1) << 53) - 1)
+
+const struct flag game_flags[] = {
+    { "topology", "NAME", "The reference peers' design, or a Lua file (default p2p)", false },
+    { "players", "N", "The number of players, whatever the scenario says", false },
+    { 0 },
+};
+
+const struct flag scenario_flags[] = {
+    { "duration", "TIME", "How long to play, such as 30s (reference peers: 60s)", false },
+    { "seed", "N", "The seed of every random draw (default 1)", false },
+    { "set", "KEY=VALUE", "Change MEDIUM.SETTING, game.SETTING or a param", true },
+    { "expect", "'METRIC < VALUE'", "Exit 1 unless this holds", true },
+    { 0 },
+};
+
+const struct flag output_flags[] = {
+    { "out", "DIR", "Write the results and the report to this folder", false },
+    { "force", NULL, "Replace the results that the folder holds", false },
+    { "json", NULL, "Print the result as JSON, and nothing else, on standard output", false },
+    { 0 },
+};
+
+static void print_script_line(const char *line)
+{
+    fprintf(stderr, "%s\n", line);
+}
+
+bool options_read_scenario(const struct arguments *arguments, struct experiment_options *options,
+                           struct error *error)
+{
+    static const char *const not_part_of_the_run[] = { "out", "force", "json", NULL };
+    struct scenario_options *scenario = &options->scenario;
+    scenario->source = arguments->operands[0];
+    scenario->sets = flag_values(arguments, "set", &scenario->set_count);
+    scenario->expects = flag_values(arguments, "expect", &scenario->expect_count);
+    scenario->print = print_script_line;
+    scenario->warn = print_warning;
+    options->driver = arguments->command->name;
+    options->command = arguments_text(arguments, not_part_of_the_run);
+    options->folder = flag_value(arguments, "out");
+    options->force = flag_given(arguments, "force");
+
+    int64_t seed = 1;
+    if (!flag_count(arguments, "seed", 0, LARGEST_SEED, &seed, error))
+        return false;
+    scenario->seed = (uint64_t)seed;
+    scenario->seed_given = flag_given(arguments, "seed");
+    return flag_time(arguments, "duration", NS_PER_MS, LIMIT_DURATION_NS, &scenario->duration_ns,
+                     error);
+}
+
+bool options_read(const struct arguments *arguments, struct experiment_options *options,
+                  struct error *error)
+{
+    int64_t players = 0;
+    if (!options_read_scenario(arguments, options, error) ||
+        !flag_count(arguments, "players", 1, LIMIT_PEERS, &players, error))
+        return false;
+    options->scenario.players = (uint32_t)players;
+    options->scenario.topology = flag_value(arguments, "topology");
+    return true;
+}
+
+void options_release(struct experiment_options *options)
+{
+    free((void *)options->scenario.sets);
+    free((void *)options->scenario.expects);
+    free((void *)options->command);
+}
+
+bool wants_colour(void)
+{
+    const char *refused = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDOUT_FILENO) && !(refused && *refused) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+static bool save_findings(const char *folder, const struct findings *findings, struct error *error)
+{
+    struct output_file page;
+    if (!output_open(&page, folder, "report.html", error))
+        return false;
+    report_html(page.stream, findings);
+    return output_commit(&page, error) &&
+           output_write_json(folder, "result.json", findings->result, RESULT_JSON_FLAGS, error);
+}
+
+enum exit_status present_findings(const struct arguments *arguments, const char *folder,
+                                  const struct findings *findings, struct error *error)
+{
+    if (folder && !save_findings(folder, findings, error))
+        return error->status;
+
+    bool json = flag_given(arguments, "json");
+    if (json) {
+        json_dumpf(findings->result, stdout, RESULT_JSON_FLAGS);
+        putchar('\n');
+    } else {
+        report_text(stdout, findings, wants_colour());
+    }
+    if (folder)
+        fprintf(json ? stderr : stdout, "%sReport: %s%sreport.html\n", json ? "" : "\n", folder,
+                text_ends(folder, "/") ? "" : "/");
+    fflush(stdout);
+
+    const json_t *failure;
+    size_t count;
+    json_array_foreach(json_object_get(findings->result, "failures"), count, failure)
+        fprintf(stderr, "lagbench: %s\n", json_string_value(failure));
+    return count ? EXIT_FAILED : EXIT_DONE;
+}
+
+enum exit_status present_experiment(const struct arguments *arguments,
+                                    struct experiment *experiment, struct error *error)
+{
+    /* An expectation that cannot be judged is listed among the failures, but sets the status. */
+    struct error unjudged = { 0 };
+    bool judged = experiment_judge(experiment, &unjudged);
+    if (!experiment_save(experiment, error))
+        return error->status;
+    enum exit_status status =
+        present_findings(arguments, experiment->folder, &experiment->findings, error);
+    return judged || status > EXIT_FAILED ? status : unjudged.status;
+}

@@ -1,0 +1,201 @@
+/* From what was declared and what the command line says: who is attached to which medium. */
+#include "bench/script/script.h"
+
+#include <stdlib.h>
+
+#include "bench/core/limits.h"
+#include "bench/core/memory.h"
+
+struct seat {
+    const struct declared_peers *group; /* NULL if the script declares no peers */
+    struct declared_medium *media[LIMIT_INTERFACES];
+    size_t medium_count; /* 0: on the bridge */
+};
+
+/* The last `peers` grows or shrinks to suit; earlier ones shrink only once it is empty. */
+static void fit_groups(struct script *script)
+{
+    int64_t missing = script->scenario.peer_count;
+    for (size_t i = 0; i < script->group_count; i++) {
+        if (script->groups[i].count == COUNT_NOT_GIVEN)
+            script->groups[i].count = 1;
+        missing -= script->groups[i].count;
+    }
+    for (size_t i = script->group_count; i > 0 && missing; i--) {
+        struct declared_peers *group = &script->groups[i - 1];
+        int64_t change = missing < -(int64_t)group->count ? -(int64_t)group->count : missing;
+        if (!group->single) {
+            group->count = (uint32_t)(group->count + change);
+            missing -= change;
+        }
+    }
+    if (missing > 0 && script->group_count) {
+        struct declared_peers *last = &script->groups[script->group_count - 1];
+        last->count += (uint32_t)missing;
+        warnings_add(&script->scenario.warnings,
+                     "%s declares only %zu of the %u peers; the rest are like the one on line %d",
+                     script->label, script->group_count, script->scenario.peer_count, last->line);
+    }
+}
+
+static void read_media(lua_State *lua, struct seat *seat)
+{
+    if (lua_isnil(lua, -1))
+        return;
+    bool list = lua_istable(lua, -1);
+    size_t count = list ? lua_rawlen(lua, -1) : 1;
+    if (count < 1 || count > LIMIT_INTERFACES)
+        script_refuse(lua, "on", "'on' needs a medium, or a list of 1 to %d", LIMIT_INTERFACES);
+    for (size_t i = 0; i < count; i++) {
+        if (list)
+            lua_rawgeti(lua, -1, (lua_Integer)i + 1);
+        seat->media[i] = medium_at(lua, -1);
+        lua_pop(lua, list);
+        if (!seat->media[i])
+            script_refuse(lua, "on", "'on' needs a medium, as in on = link { delay = \"20ms\" }");
+        for (size_t j = 0; j < i; j++)
+            if (seat->media[j] == seat->media[i])
+                script_refuse(lua, "on", "'on' lists %s twice", seat->media[i]->name);
+    }
+    seat->medium_count = count;
+}
+
+/* Called through Lua, since `on` may be a function of the peer's number. */
+static int seat_peers(lua_State *lua)
+{
+    struct script *script = script_of(lua);
+    struct seat *seats = lua_touserdata(lua, 1);
+    uint32_t seated = 0;
+    for (size_t g = 0; g < script->group_count; g++) {
+        const struct declared_peers *group = &script->groups[g];
+        script->deferred_line = group->line;
+        for (uint32_t i = 0; i < group->count && seated < script->scenario.peer_count; i++) {
+            struct seat *seat = &seats[seated++];
+            seat->group = group;
+            if (lua_rawgeti(lua, LUA_REGISTRYINDEX, group->on) == LUA_TFUNCTION) {
+                lua_pushinteger(lua, seated);
+                lua_call(lua, 1, 1);
+            }
+            read_media(lua, seat);
+            lua_pop(lua, 1);
+        }
+    }
+    return 0;
+}
+
+static bool fill_seats(struct script *script, struct seat *seats, struct error *error)
+{
+    if (script->group_count) {
+        fit_groups(script);
+        lua_pushcfunction(sandbox_lua(script->sandbox), seat_peers);
+        lua_pushlightuserdata(sandbox_lua(script->sandbox), seats);
+        return sandbox_call(script->sandbox, 1, 0, error);
+    }
+    if (script->medium_count > 1 || (!script->medium_count && !script->game.count))
+        return fail(error,
+                    "%s:1: no peers are declared; add peers { count = 4, on = MEDIUM }, "
+                    "as in `lagbench show lan`",
+                    script->label);
+    for (uint32_t i = 0; script->medium_count && i < script->scenario.peer_count; i++)
+        seats[i] = (struct seat){ .media = { script->media[0] }, .medium_count = 1 };
+    return true;
+}
+
+/* A peer's own setting belongs to its media that take it per peer, and otherwise to the game. */
+static bool assign_own(struct script *script, uint32_t peer, const struct seat *seat,
+                       const struct entry *entry, struct error *error)
+{
+    struct setting_scope scope = { peer, 0 };
+    bool taken = false;
+    for (size_t i = 0; i < seat->medium_count; i++) {
+        struct settings *settings = seat->media[i]->settings;
+        if (!settings_find(settings, entry->key))
+            continue;
+        if (!settings_assign(settings, scope, entry->key, entry->text, error))
+            return fail_at(error, "%s:%d", script->label, entry->line);
+        taken = true;
+    }
+    if (taken || game_has_setting(script, entry->key))
+        return taken || game_assign(script, scope, entry, error);
+
+    struct hint hint = { .wrong = entry->key };
+    hint_offer(&hint, "on");
+    if (!seat->group->single)
+        hint_offer(&hint, "count");
+    for (size_t i = 0; i < seat->medium_count; i++)
+        settings_offer_names(seat->media[i]->settings, SETTING_PER_PEER | SETTING_PER_PAIR, &hint);
+    settings_offer_names(script->scenario.game, SETTING_PER_PEER, &hint);
+    return fail(error, "%s:%d: a peer has no setting '%.80s'; %s", script->label, entry->line,
+                entry->key, hint_text(&hint));
+}
+
+static bool attach(struct script *script, const struct seat *seats, struct error *error)
+{
+    struct scenario *scenario = &script->scenario;
+    for (size_t i = 0; i < script->medium_count; i++) {
+        struct declared_medium *declared = script->media[i];
+        declared->medium = network_add_medium(scenario->network, declared->kind, declared->name,
+                                              declared->settings);
+        hook_install(declared);
+    }
+    for (const struct seat *seat = seats; seat < seats + scenario->peer_count; seat++)
+        for (size_t i = 1; i < seat->medium_count; i++)
+            if (!network_give_subnet(scenario->network, seat->media[i]->medium))
+                return fail(error, "%s:%d: the limit is %d media that serve as further interfaces",
+                            script->label, seat->group->line, LIMIT_INTERFACES - 1);
+
+    for (uint32_t peer = 1; peer <= scenario->peer_count; peer++) {
+        const struct seat *seat = &seats[peer - 1];
+        if (!seat->medium_count)
+            network_attach(scenario->network, peer, NULL);
+        for (size_t i = 0; i < seat->medium_count; i++)
+            network_attach(scenario->network, peer, seat->media[i]->medium);
+        for (size_t i = 0; seat->group && i < seat->group->settings.count; i++)
+            if (!assign_own(script, peer, seat, &seat->group->settings.items[i], error))
+                return false;
+    }
+    return true;
+}
+
+bool network_build(struct script *script, struct error *error)
+{
+    struct scenario *scenario = &script->scenario;
+    scenario->network = network_new(scenario->events, scenario->seed, &scenario->warnings);
+    struct seat *seats = allocate(scenario->peer_count, sizeof *seats);
+    bool built = fill_seats(script, seats, error) && attach(script, seats, error);
+    free(seats);
+    return built;
+}
+
+static bool configure(struct declared_medium *declared, struct error *error)
+{
+    struct script *script = declared->script;
+    if (!declared->medium->member_count) {
+        warnings_add(&script->scenario.warnings,
+                     "%s:%d: no peer is on %s, so it does nothing; see peers { on = ... }",
+                     script->label, declared->line, declared->name);
+        return change_commit(declared, error);
+    }
+    const struct assignment *given;
+    for (size_t i = 0; (given = settings_assignment(declared->settings, i)); i++)
+        if (!scope_check(declared, given->scope, error))
+            return fail_at(error, "%s", given->setting->name);
+    if (change_commit(declared, error))
+        return true;
+    script->fault = FAULT_COMBINATION;
+    return false;
+}
+
+bool network_configure(struct script *script, struct error *error)
+{
+    for (size_t i = 0; i < script->sets.count; i++) {
+        const struct entry *set = &script->sets.items[i];
+        if (!game_owns_key(set->key) && !entries_find(&script->params, set->key) &&
+            !change_by_key(script, set->key, set->text, error))
+            return fail_at(error, "--set %.200s", set->key);
+    }
+    for (size_t i = 0; i < script->medium_count; i++)
+        if (!configure(script->media[i], error))
+            return fail_at(error, "%s:%d", script->label, script->media[i]->line);
+    return true;
+}

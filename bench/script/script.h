@@ -1,0 +1,160 @@
+/* What the files that load and play a scenario share. Nothing outside this folder sees it. */
+#ifndef LAGBENCH_SCRIPT_SCRIPT_H
+#define LAGBENCH_SCRIPT_SCRIPT_H
+
+#include "bench/script/sandbox.h"
+#include "bench/script/scenario.h"
+
+/* A setting that the script gave, kept until it is known whose it is. */
+struct entry {
+    char *key, *text;
+    int line;
+};
+
+struct entries {
+    struct entry *items;
+    size_t count, capacity;
+};
+
+struct declared_medium {
+    struct script *script;
+    const struct medium_kind *kind;
+    char *name;
+    uint32_t ordinal; /* among the unnamed media of its kind, from 1; 0 if it was named */
+    int line;
+    struct settings *settings;
+    struct medium *medium; /* once the network is built */
+    int hook;              /* a Lua reference, or LUA_NOREF */
+    int hook_line;
+};
+
+#define COUNT_NOT_GIVEN UINT32_MAX
+
+/* One call of `peer` or `peers`. */
+struct declared_peers {
+    bool single;
+    uint32_t count;
+    int line;
+    int on; /* a Lua reference */
+    struct entries settings;
+};
+
+struct script {
+    struct scenario scenario; /* first, so that each pointer converts to the other */
+    const struct scenario_options *options;
+    enum scenario_fault fault;
+    struct sandbox *sandbox;
+    struct text source;
+    char *label;  /* in messages: the file, or "built-in NAME" */
+    char *folder; /* with its last slash; empty for the current one */
+    char *name;
+
+    /* The command line, over what `run_with` restored. */
+    char *topology_option;
+    uint32_t players_option;
+    int64_t duration_option_ns;
+    struct entries sets, expects, saved_files;
+
+    struct declared_medium **media;
+    size_t medium_count, medium_capacity;
+    struct declared_peers *groups;
+    size_t group_count, group_capacity;
+    struct entries game, params;
+    bool declared; /* the script has called something, so `run_with` is too late */
+    bool running;
+    int deferred_line; /* of a call that was put off until time 0 */
+
+    struct setting_loader loader;
+    bool reading_command_line; /* its paths start at the current folder, not the script's */
+    struct loaded_input *inputs;
+    struct timeline *timeline;
+    size_t change_capacity;
+};
+
+static inline struct script *script_of(lua_State *lua)
+{
+    return sandbox_owner(lua);
+}
+
+/* script_values.c: reading a Lua function's arguments. All of these raise on a mistake. */
+
+void entries_add(struct entries *entries, const char *key, const char *text, int line);
+/* The last with that key, or NULL. */
+const struct entry *entries_find(const struct entries *entries, const char *key);
+void entries_release(struct entries *entries);
+
+/* The line on which `key` is given in the running call; the call's own if `key` is NULL. */
+int script_line(lua_State *lua, const char *key);
+_Noreturn void script_raise(lua_State *lua, const char *key, const struct error *error);
+_Noreturn void script_refuse(lua_State *lua, const char *key, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* For calls that describe the run, and so must come before it starts. */
+struct script *script_declaring(lua_State *lua, const char *function);
+
+/* A string, number or boolean as a user would type it. It stays on the stack. */
+const char *script_text(lua_State *lua, int index, const char *what);
+int64_t script_time(lua_State *lua, int index, const char *what, int64_t least_ns);
+uint32_t script_count(lua_State *lua, int index, const char *what, uint32_t least, uint32_t most);
+/* Calls `visit` with each key of a table of settings, sorted, and its value on top of the stack. */
+void script_each_field(lua_State *lua, int table, const char *function,
+                       void (*visit)(lua_State *lua, const char *key, void *context),
+                       void *context);
+
+/* script_source.c: the script's text and the files and filters that it names. */
+
+bool source_open(struct script *script, struct error *error);
+void source_release(struct script *script);
+void source_register(lua_State *lua);
+
+/* The scenario's functions, by subject. */
+
+void declarations_register(lua_State *lua);
+void media_register(lua_State *lua);
+void changes_register(lua_State *lua);
+void hooks_register(lua_State *lua);
+void timeline_register(lua_State *lua);
+
+/* NULL if the value is not a medium. */
+struct declared_medium *medium_at(lua_State *lua, int index);
+int medium_find_method(lua_State *lua);
+void hook_install(struct declared_medium *declared);
+
+/* timeline.c */
+
+/* Before the run, puts the running C function off until time 0, and returns true. */
+bool timeline_defer(lua_State *lua, lua_CFunction function);
+/* Pops a function, to call at `due_ns` and then each `interval_ns` (0: once) until it gives false.
+ */
+void timeline_add(lua_State *lua, int64_t due_ns, int64_t interval_ns);
+/* The latest time for which a call is set, and its line; 0 if there is none. */
+int64_t timeline_last_ns(const struct script *script, int *line);
+void timeline_release(struct script *script);
+
+/* changes.c */
+
+/* Refuses a scope that names nobody whose packets the medium carries. */
+bool scope_check(const struct declared_medium *declared, struct setting_scope scope,
+                 struct error *error);
+/* Makes assigned settings take effect; on error, undoes them. */
+bool change_commit(struct declared_medium *declared, struct error *error);
+/* Assigns "MEDIUM[.peerN[.peerM]].SETTING"; while running, also commits. */
+bool change_by_key(struct script *script, const char *key, const char *value, struct error *error);
+void change_outage(struct declared_medium *declared, uint32_t peer, int64_t length_ns);
+/* Adds a line to the result's `events`. */
+void change_note(struct script *script, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* game_setup.c and network_setup.c: from what was declared to what runs, in this order. */
+
+bool game_choose(struct script *script, struct error *error);
+/* Whether a --set key starts with "game.", and whether any topology has a setting. */
+bool game_owns_key(const char *key);
+bool game_has_setting(const struct script *script, const char *name);
+/* Gives the game one setting of the script's, or with `line` 0 of the command line's. */
+bool game_assign(struct script *script, struct setting_scope scope, const struct entry *entry,
+                 struct error *error);
+bool network_build(struct script *script, struct error *error);
+bool game_confirm(struct script *script, struct error *error);
+bool network_configure(struct script *script, struct error *error);
+void game_release(struct script *script);
+
+#endif
