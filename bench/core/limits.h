@@ -11,6 +11,9 @@ enum {
     LIMIT_MEDIA = 2000,
     LIMIT_FRAME_BYTES = 65600,
     LIMIT_QUEUE_PACKETS = 1000000,
+    LIMIT_SWEEP_RUNS = 100000,
+    LIMIT_SWEEP_VALUES = 1000, /* in one list */
+    LIMIT_SWEEP_WORKERS = 512,
     LIMIT_PACKET_MEMORY_MIB = 1024, /* all packets in flight */
     LIMIT_INPUT_FILE_MIB = 64,      /* a scenario, or a file that it names */
     LIMIT_SCRIPT_MEMORY_MIB = 128,

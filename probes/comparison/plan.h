@@ -15,8 +15,15 @@ json_t *plan_new(const char *driver, uint64_t first_seed, size_t seeds);
 
 /* {scenario, topology, players, vary}. `topology` may be NULL; `vary` starts empty. */
 json_t *combination_new(const char *scenario, const char *topology, uint32_t players);
-/* "3g, p2p, 4 players, game.rate=20", without the key `omit`, which may be NULL. */
-void combination_describe(const json_t *combination, const char *omit, struct text *out);
+/* "3g, p2p, 4 players, game.rate=20", leaving out what is null. Free it. */
+char *combination_describe(const json_t *combination);
+/* An axis is a varied key, or else "scenario", "topology" or "players". */
+json_t *combination_value(const json_t *combination, const char *axis);
+/* That value as a reader would name it: "p2p", "4 players", "game.rate=20". Free it. */
+char *combination_label(const json_t *combination, const char *axis);
+
+/* Notes an axis that was given more than one value. */
+void plan_add_axis(json_t *plan, const char *axis);
 
 /* These take over the combination. */
 void plan_add(json_t *plan, json_t *combination);

@@ -1,0 +1,49 @@
+#include "probes/comparison/criteria.h"
+
+#include <math.h>
+
+/* The thresholds are modelling choices; docs/compare.md lists them. */
+const struct criterion game_criteria[] = {
+    { "more speed", METRIC_SPEED, true, 0.02, 0, 100, "%" },
+    { "fewer stalls", METRIC_STALLS, false, 0.01, 0.1, 100, "%" },
+    { "less input latency", METRIC_LATENCY, false, 5, 0.05, 1, " ms" },
+    { "fewer lost commands", METRIC_LOST_SHARE, false, 0.005, 0.1, 100, "%" },
+    { "fewer repeated commands", METRIC_REPEATED_SHARE, false, 0.005, 0.1, 100, "%" },
+    { 0 },
+};
+
+const struct criterion traffic_criteria[] = {
+    { "less delay", METRIC_DELAY, false, 1, 0.05, 1, " ms" },
+    { "less jitter", METRIC_JITTER, false, 1, 0.1, 1, " ms" },
+    { "fewer drops", METRIC_DROP_SHARE, false, 0.005, 0.1, 100, "%" },
+    { 0 },
+};
+
+enum edge criterion_edge(const struct criterion *criterion, const struct row *a,
+                         const struct row *b)
+{
+    enum metric metric = criterion->metric;
+    double sign = criterion->higher_is_better ? 1 : -1;
+    double mean_a = a->estimates[metric].mean, mean_b = b->estimates[metric].mean;
+    double enough = fmax(criterion->least_difference,
+                         criterion->least_relative_difference * fmax(mean_a, mean_b));
+    if (!(sign * (mean_a - mean_b) >= enough))
+        return EDGE_NONE;
+    if (a->seeds == 1)
+        return EDGE_CERTAIN;
+
+    struct estimate paired =
+        estimate_difference(row_samples(a, metric), row_samples(b, metric), a->seeds);
+    return sign * paired.mean > paired.margin ? EDGE_CERTAIN : EDGE_NOISY;
+}
+
+enum edge criteria_edge(const struct criterion *criteria, const struct row *a, const struct row *b)
+{
+    enum edge greatest = EDGE_NONE;
+    for (; criteria->advantage && greatest != EDGE_CERTAIN; criteria++) {
+        enum edge edge = criterion_edge(criteria, a, b);
+        if (edge > greatest)
+            greatest = edge;
+    }
+    return greatest;
+}

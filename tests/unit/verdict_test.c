@@ -1,0 +1,143 @@
+/* Verdicts on made-up runs, whose right answer is known. */
+#include "tests/unit/unit.h"
+
+#include <string.h>
+
+#include "bench/core/memory.h"
+#include "bench/core/random.h"
+#include "probes/comparison/comparison.h"
+#include "probes/json.h"
+
+enum { MOST_SEEDS = 5, COMMANDS = 4 * 35 * 60 };
+
+struct entrant {
+    const char *name;
+    double latency_ms[MOST_SEEDS];
+    double stall_ratio, lost_share;
+    double slowdown; /* 0 is full speed */
+    const char *failure;
+};
+
+static json_t *made_up_result(const struct entrant *entrant, size_t seed)
+{
+    double rate = 35 * (1 - entrant->slowdown);
+    return json_pack("{si si si s{sf sf sf s{sf}} s[{sf}{sf}] s[s*]}", "players", 4, "tic_rate", 35,
+                     "duration_s", 60, "game", "tics_per_second", rate, "stall_ratio",
+                     entrant->stall_ratio, "lost_commands", entrant->lost_share * COMMANDS,
+                     "input_latency_ms", "mean", entrant->latency_ms[seed], "peers",
+                     "tics_per_second", rate, "tics_per_second", rate, "failures",
+                     entrant->failure);
+}
+
+static json_t *judge(const struct entrant *entrants, size_t count, size_t seeds)
+{
+    json_t *plan = plan_new("compare", 1, seeds);
+    plan_add_axis(plan, "topology");
+    for (size_t i = 0; i < count; i++)
+        plan_add(plan, combination_new("net", entrants[i].name, 4));
+    struct comparison comparison;
+    comparison_start(&comparison, plan, "", (struct shard){ 1, 1 });
+    for (size_t job = 0; job < count * seeds; job++)
+        comparison.outcomes[job].result = made_up_result(&entrants[job / seeds], job % seeds);
+
+    struct findings findings;
+    assert_true(comparison_conclude(&comparison, &findings, &(struct error){ 0 }));
+    json_t *verdict = json_incref(json_array_get(json_at(findings.result, "verdicts"), 0));
+    json_decref(findings.result);
+    json_decref(findings.series);
+    comparison_release(&comparison);
+    json_decref(plan);
+    return verdict;
+}
+
+static void expect(const struct entrant *entrants, size_t count, size_t seeds, const char *outcome,
+                   const char *text)
+{
+    json_t *verdict = judge(entrants, count, seeds);
+    assert_string_equal(json_string_value(json_at(verdict, "text")), text);
+    assert_string_equal(json_string_value(json_at(verdict, "outcome")), outcome);
+    assert_int_equal(json_is_string(json_at(verdict, "winner")), strcmp(outcome, "winner") == 0);
+    json_decref(verdict);
+}
+
+TEST(pairing_by_seed_sees_through_shared_luck)
+{
+    const struct entrant paired[] = { { .name = "a", .latency_ms = { 10, 50, 90 } },
+                                      { .name = "b", .latency_ms = { 20, 61, 99 } } };
+    expect(paired, 2, 3, "winner", "a wins, with less input latency (50 ms against 60 ms).");
+    expect(paired, 2, 1, "leader",
+           "a leads on this seed, with less input latency (10 ms against 20 ms).");
+
+    const struct entrant shuffled[] = { paired[0], { .name = "b", .latency_ms = { 99, 20, 61 } } };
+    expect(shuffled, 2, 3, "unclear",
+           "No winner: a and b are too close to call in the noise of 3 seeds.");
+}
+
+TEST(a_certain_but_tiny_difference_is_a_tie)
+{
+    const struct entrant entrants[] = { { .name = "a", .latency_ms = { 10, 10 } },
+                                        { .name = "b", .latency_ms = { 11, 11 } },
+                                        { .name = "c", .latency_ms = { 40, 40 } } };
+    expect(entrants, 3, 2, "tie",
+           "a and b are level, ahead of the rest with less input latency (10 to 11 ms against "
+           "40 ms).");
+}
+
+TEST(stalls_against_lost_commands_are_a_trade)
+{
+    const struct entrant entrants[] = { { .name = "wait", .stall_ratio = 0.2 },
+                                        { .name = "repeat", .lost_share = 0.1 } };
+    expect(entrants, 2, 3, "trade",
+           "A trade: wait has fewer lost commands (0% against 10%); repeat has fewer stalls (0% "
+           "against 20%).");
+}
+
+TEST(a_noisy_disadvantage_still_denies_the_win)
+{
+    const struct entrant entrants[] = {
+        { .name = "a", .latency_ms = { 20, 200 } },
+        { .name = "b", .latency_ms = { 20, 20 }, .stall_ratio = 0.2 },
+    };
+    expect(entrants, 2, 2, "unclear",
+           "No winner: a and b are too close to call in the noise of 2 seeds.");
+}
+
+TEST(games_that_crawl_or_fail_cannot_win)
+{
+    const struct entrant entrants[] = {
+        { .name = "stuck", .slowdown = 0.95 },
+        { .name = "broken", .failure = "desync" },
+        { .name = "slow", .latency_ms = { 300, 300 }, .stall_ratio = 0.3, .slowdown = 0.3 },
+    };
+    expect(entrants, 3, 2, "winner", "slow wins. stuck hardly advances. broken fails.");
+    expect(entrants, 2, 2, "none", "No winner. stuck hardly advances. broken fails.");
+}
+
+TEST(equal_rivals_seldom_get_a_winner)
+{
+    enum { TRIALS = 1000 };
+    struct random random = random_stream(1, "rivals");
+    int winners = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        struct entrant entrants[] = { { .name = "a" }, { .name = "b" } };
+        for (size_t i = 0; i < 2 * MOST_SEEDS; i++)
+            entrants[i % 2].latency_ms[i / 2] = 200 + 50 * random_normal(&random);
+        json_t *verdict = judge(entrants, COUNT_OF(entrants), MOST_SEEDS);
+        winners += json_is_string(json_at(verdict, "winner"));
+        json_decref(verdict);
+    }
+    assert_near((double)winners / TRIALS, 0.05, 0.02);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pairing_by_seed_sees_through_shared_luck),
+        cmocka_unit_test(a_certain_but_tiny_difference_is_a_tie),
+        cmocka_unit_test(stalls_against_lost_commands_are_a_trade),
+        cmocka_unit_test(a_noisy_disadvantage_still_denies_the_win),
+        cmocka_unit_test(games_that_crawl_or_fail_cannot_win),
+        cmocka_unit_test(equal_rivals_seldom_get_a_winner),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
