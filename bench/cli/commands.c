@@ -4,6 +4,9 @@ extern const struct command list_command;
 extern const struct command show_command;
 extern const struct command check_command;
 extern const struct command sim_command;
+extern const struct command compare_command;
+extern const struct command merge_command;
+extern const struct command manual_command;
 
 /* In the order of --help. */
 const struct command *const commands[] = {
@@ -11,6 +14,9 @@ const struct command *const commands[] = {
     &show_command,
     &check_command,
     &sim_command,
+    &compare_command,
+    &merge_command,
+    &manual_command,
     /* One a line. */
     NULL,
 };

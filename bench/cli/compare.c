@@ -1,0 +1,130 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/cli/common.h"
+#include "bench/cli/sweeps.h"
+#include "bench/core/limits.h"
+#include "bench/core/units.h"
+#include "bench/drivers/sweep/preflight.h"
+#include "bench/drivers/sweep/sim_job.h"
+
+static const struct flag grid_flags[] = {
+    { "topology", "NAME,...", "Topologies to compare: built-in names or Lua files", false },
+    { "players", "N,...", "Player counts; 2..8 is a range", false },
+    { "vary", "KEY=A,B", "A setting or param to try at each value; 0..4 is a range", true },
+    { 0 },
+};
+
+static bool read_players(const char *list, struct axis *axis, struct error *error)
+{
+    struct axis typed = { 0 };
+    bool read = axis_add_list(&typed, list, error);
+    for (size_t i = 0; i < typed.count && read; i++) {
+        int64_t players = 0;
+        read = parse_count(typed.values[i], &players, error);
+        if (read && (players < 1 || players > LIMIT_PEERS))
+            read = fail(error, "%s is not from 1 to the limit of %d", typed.values[i], LIMIT_PEERS);
+        char *plain = text_format("%lld", (long long)players);
+        read = read && axis_add(axis, plain, error);
+        free(plain);
+    }
+    axis_release(&typed);
+    return read;
+}
+
+static bool check_key_is_free(const struct grid *grid, const struct axis *axis, struct error *error)
+{
+    for (const struct axis *other = grid->axes; other < axis; other++) {
+        if (other->count > 1 || other >= grid->axes + AXIS_FIRST_VARIED) {
+            if (text_same(other->key, axis->key))
+                return fail(error, "%s is varied twice; give all its values at once", axis->key);
+        }
+    }
+    for (size_t i = 0; i < grid->base->scenario.set_count; i++) {
+        const char *set = grid->base->scenario.sets[i];
+        char *key = text_copy_part(set, strcspn(set, "="));
+        bool same = text_same(key, axis->key);
+        free(key);
+        if (same)
+            return fail(error, "%s is also fixed by --set; give only one of them", axis->key);
+    }
+    return true;
+}
+
+static bool read_varied(const struct grid *grid, const char *text, struct axis *axis,
+                        struct error *error)
+{
+    size_t equals = strcspn(text, "=");
+    if (equals == 0 || !text[equals])
+        return fail(error, "expected KEY=A,B, such as game.input_delay=0,2,4");
+    axis->key = text_copy_part(text, equals);
+    return check_key_is_free(grid, axis, error) && axis_add_list(axis, text + equals + 1, error);
+}
+
+static bool read_axes(const struct arguments *arguments, struct grid *grid,
+                      const char *const *varied, struct error *error)
+{
+    for (size_t i = 0; i < arguments->operand_count; i++) {
+        if (!axis_add(&grid->axes[AXIS_SCENARIO], arguments->operands[i], error))
+            return fail_at(error, "scenarios");
+    }
+    const char *topologies = flag_value(arguments, "topology");
+    if (topologies && !axis_add_list(&grid->axes[AXIS_TOPOLOGY], topologies, error))
+        return fail_at(error, "--topology");
+    const char *players = flag_value(arguments, "players");
+    if (players && !read_players(players, &grid->axes[AXIS_PLAYERS], error))
+        return fail_at(error, "--players");
+    for (size_t axis = AXIS_FIRST_VARIED; axis < grid->axis_count; axis++, varied++) {
+        if (!read_varied(grid, *varied, &grid->axes[axis], error))
+            return fail_at(error, "--vary %s", *varied);
+    }
+    return true;
+}
+
+static bool read_grid(const struct arguments *arguments, const struct experiment_options *options,
+                      struct grid *grid, struct error *error)
+{
+    size_t varied_count;
+    const char **varied = flag_values(arguments, "vary", &varied_count);
+    grid_start(grid, options, varied_count);
+    bool read = read_axes(arguments, grid, varied, error);
+    free(varied);
+    if (read)
+        grid->plan = sweep_plan_read(arguments, options, error);
+    return grid->plan && grid_plan(grid, error);
+}
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    struct experiment_options options = { 0 };
+    struct grid grid = { 0 };
+    enum exit_status status;
+    if (options_read_scenario(arguments, &options, error) &&
+        read_grid(arguments, &options, &grid, error)) {
+        struct sweep sweep = { .plan = grid.plan, .run = sim_job, .context = &grid };
+        status = present_sweep(arguments, &sweep, error);
+    } else {
+        status = error->status;
+    }
+    grid_release(&grid);
+    options_release(&options);
+    return status;
+}
+
+const struct command compare_command = {
+    .name = "compare",
+    .operands = "SCENARIO...",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "Simulate many combinations and say which is best",
+    .details = "Runs every combination of scenario, topology, player count and varied value, once "
+               "per seed, on all cores. With two or more seeds it gives 95% confidence intervals, "
+               "and names a winner only where the difference exceeds the noise and is large enough "
+               "to matter. With --expect it says which values pass, and exits 1 if any does not.",
+    .example = "lagbench compare wifi-ap 3g --topology p2p,server-wait --seeds 10\n"
+               "lagbench compare 3g --vary game.input_delay=0..12 \\\n"
+               "    --expect 'game.stall_ratio < 1%'",
+    .flag_groups =
+        (const struct flag *const[]){ grid_flags, sweep_flags, scenario_flags, output_flags, NULL },
+    .run = run,
+};

@@ -1,0 +1,144 @@
+#include "bench/cli/sweeps.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/cli/common.h"
+#include "bench/cli/progress.h"
+#include "bench/core/limits.h"
+#include "bench/core/units.h"
+#include "bench/drivers/files.h"
+#include "bench/drivers/interrupt.h"
+
+const struct flag sweep_flags[] = {
+    { "seeds", "N", "Run N seeds, counting up from --seed (default 1)", false },
+    { "jobs", "N", "Runs at once (default: one per core)", false },
+    { "shard", "I/N", "Run only the Ith of N parts, I from 1; merge joins them", false },
+    { "resume", NULL, "Continue the sweep in --out, running only what is missing", false },
+    { 0 },
+};
+
+json_t *sweep_plan_read(const struct arguments *arguments, const struct experiment_options *options,
+                        struct error *error)
+{
+    const struct scenario_options *scenario = &options->scenario;
+    int64_t seeds = 1;
+    if (!flag_count(arguments, "seeds", 1, INT64_MAX, &seeds, error))
+        return NULL;
+    if (seeds > LIMIT_SWEEP_RUNS) {
+        error_set(error, EXIT_BAD_INPUT, "--seeds: %lld is past the limit of %d runs in a sweep",
+                  (long long)seeds, LIMIT_SWEEP_RUNS);
+        return NULL;
+    }
+
+    json_t *plan = plan_new(arguments->command->name, scenario->seed, (size_t)seeds);
+    char *duration = text_format("%lld", (long long)scenario->duration_ns);
+    plan_note_words(plan, "--duration", (const char *[]){ duration }, 1);
+    plan_note_words(plan, "--set", scenario->sets, scenario->set_count);
+    plan_note_words(plan, "--expect", scenario->expects, scenario->expect_count);
+    free(duration);
+    return plan;
+}
+
+static bool read_shard(const char *text, struct shard *shard, struct error *error)
+{
+    *shard = (struct shard){ 1, 1 };
+    if (!text)
+        return true;
+
+    size_t slash = strcspn(text, "/");
+    char *before = text_copy_part(text, slash);
+    int64_t index, count;
+    struct error ignored = { 0 };
+    bool parsed = text[slash] && parse_count(before, &index, &ignored) &&
+                  parse_count(text + slash + 1, &count, &ignored);
+    free(before);
+    if (!parsed || index < 1 || index > count)
+        return fail(error, "--shard: '%s' is not I/N with I from 1 to N, such as 1/4", text);
+    if (count > LIMIT_SWEEP_RUNS)
+        return fail(error, "--shard: more shards than the limit of %d", LIMIT_SWEEP_RUNS);
+    *shard = (struct shard){ (size_t)index, (size_t)count };
+    return true;
+}
+
+/* The cores that this process may use, which on a cluster are fewer than the machine has. */
+static int64_t usable_cores(void)
+{
+    cpu_set_t cores;
+    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    return count < LIMIT_SWEEP_WORKERS ? count : LIMIT_SWEEP_WORKERS;
+}
+
+static bool read_sweep_flags(const struct arguments *arguments, struct sweep *sweep,
+                             struct error *error)
+{
+    int64_t workers = usable_cores();
+    if (!flag_count(arguments, "jobs", 1, LIMIT_SWEEP_WORKERS, &workers, error) ||
+        !read_shard(flag_value(arguments, "shard"), &sweep->shard, error))
+        return false;
+    sweep->workers = (size_t)workers;
+    sweep->force = flag_given(arguments, "force");
+    sweep->resume = flag_given(arguments, "resume");
+    if (!sweep->folder)
+        sweep->folder = flag_value(arguments, "out");
+
+    if (sweep->resume && !flag_given(arguments, "out"))
+        return fail(error, "--resume needs --out, the folder of the sweep to continue");
+    if (sweep->resume && sweep->force)
+        return fail(error, "--resume keeps finished runs and --force discards them; give one");
+    return true;
+}
+
+enum exit_status present_comparison(const struct arguments *arguments, const char *folder,
+                                    const struct comparison *comparison, struct error *error)
+{
+    struct findings findings;
+    struct error unjudged = { 0 };
+    bool judged = comparison_conclude(comparison, &findings, &unjudged);
+    size_t index;
+    json_t *warning;
+    json_array_foreach(json_object_get(findings.result, "warnings"), index, warning)
+        print_warning(json_string_value(warning));
+
+    enum exit_status status;
+    if (folder && !output_write_json(folder, "series.json", findings.series,
+                                     JSON_COMPACT | JSON_REAL_PRECISION(12), error))
+        status = error->status;
+    else
+        status = present_findings(arguments, folder, &findings, error);
+    if (!judged && !error->message[0]) {
+        *error = unjudged;
+        status = error->status;
+    }
+    json_decref(findings.result);
+    json_decref(findings.series);
+    return status;
+}
+
+enum exit_status present_sweep(const struct arguments *arguments, struct sweep *sweep,
+                               struct error *error)
+{
+    /* How a sweep was divided and stored is no part of its result. */
+    static const char *const incidental[] = { "jobs",  "shard", "resume", "out",
+                                              "force", "json",  NULL };
+    if (!read_sweep_flags(arguments, sweep, error))
+        return error->status;
+
+    struct progress progress = { 0 };
+    char *command = arguments_text(arguments, incidental);
+    struct sweep watched = *sweep;
+    watched.command = command;
+    watched.progress = progress_show;
+    watched.watcher = &progress;
+
+    struct comparison comparison = { 0 };
+    interrupt_catch();
+    bool ran = sweep_run(&watched, &comparison, error);
+    progress_erase(&progress);
+    enum exit_status status =
+        ran ? present_comparison(arguments, sweep->folder, &comparison, error) : error->status;
+    comparison_release(&comparison);
+    free(command);
+    return status;
+}
