@@ -1,0 +1,142 @@
+"""Mistakes in scenarios and on the command line, and scripts that misbehave."""
+
+import json
+import signal
+import subprocess
+import time
+
+from harness import LAGBENCH, Case
+
+WIRE = "local wire = link {}\npeers { count = 2, on = wire }\n"
+
+
+class Scenarios(Case):
+    def rejects(self, script, line, *mentions, command="check"):
+        self.refuses([command, self.scenario(script)], f"test.lua:{line}:", *mentions)
+
+    def test_settings(self):
+        self.rejects('link {\n  loss = "1%",\n  dealy = "5ms",\n}', 3, "did you mean 'delay'")
+        self.rejects("\nlink { delay = 20 }", 2, "needs a unit")
+        self.rejects('link { loss = "150%" }', 1, "loss", "out of range", "100%")
+        self.rejects('link { delay = "-1ms" }', 1, "out of range")
+        self.rejects("link { dtim = 3 }", 1, "no setting 'dtim'")
+        self.rejects('link { "20ms" }', 1, "name = value")
+        self.rejects('link { filter = "udp prot 5" }', 1, "prot")
+        self.rejects(WIRE + "game {\nwindwo = 3 }", 4, "did you mean 'window'")
+        self.rejects(WIRE + 'game { topology = "p2q" }', 3, "did you mean 'p2p'")
+        self.rejects("peers { cuont = 2 }", 1, "did you mean 'count'")
+        self.rejects("peers { count = 5000 }", 1, "2000")
+        self.rejects('link { name = "a" }\nwifi { name = "A" }', 2, "already named")
+        self.rejects(WIRE + 'expect "game.stal_ratio < 5%"', 3, "stall_ratio")
+
+    def test_lua_errors(self):
+        self.rejects("\n\nlocal = 3", 3)
+        self.rejects("wfii {}", 1, "did you mean 'wifi'")
+        self.rejects("\nerror({})", 2)
+        self.rejects(WIRE + 'wire.set { delay = "1ms" }', 3, "colon")
+        self.rejects(WIRE + 'wire.delay = "1ms"', 3, "medium:set")
+        self.rejects("", 1, "no peers")
+
+    def test_a_long_path_is_named_whole(self):
+        name = self.write("x" * 100 + ".lua", "oops()").name
+        self.refuses(["check", name], name + ":1:")
+
+    def test_check_finds_mistakes_that_lie_ahead(self):
+        self.rejects(WIRE + 'at("50s", function()\nwire:set { los = "1%" } end)', 4, "'loss'")
+        self.rejects(WIRE + 'at("1s", function() peer {} end)', 3, "top level")
+        self.rejects(WIRE + 'wire:outage("1s", { peer = 9 })', 3, "no peer 9")
+
+    def test_a_rule_that_fails_stops_the_run(self):
+        self.rejects(WIRE + "wire:on_packet(function(p)\nprint(p.sender) end)", 4, "sender",
+                     command="sim")
+        self.rejects(WIRE + 'wire:on_packet(function() return "drop" end)', 3, "packet:drop()",
+                     command="sim")
+
+    def test_the_machine_is_out_of_reach(self):
+        for script in 'io.open("x", "w")', "os.exit()", 'require "x"', 'dofile "x"', "debug.debug()":
+            self.rejects(script, 1, "sandbox")
+        self.rejects("assert(load(string.dump(function() end)))", 1, "binary")
+        self.rejects("setmetatable({}, { __gc = print })", 1, "__gc")
+
+    def test_endless_loops_are_stopped(self):
+        self.rejects("\nwhile true do pcall(function() while true do end end) end", 2, "forever")
+        self.rejects(WIRE + 'local function f() at("1s", f) end f()', 3, "forever", command="sim")
+
+    def test_a_loop_inside_the_library_is_stopped(self):
+        self.rejects('\nstring.find(("a"):rep(99), ("a*"):rep(30) .. "b")', 2, "forever")
+
+    def test_memory_is_capped(self):
+        self.rejects('local t = {} while true do t[#t + 1] = ("x"):rep(1e6) end', 1, "memory")
+
+    def test_what_would_do_nothing_is_pointed_out(self):
+        script = 'link {}\npeers { count = 2 }\nat("90s", print)'
+        warnings = "\n".join(self.sim(script)["warnings"])
+        self.assertIn("test.lua:1: no peer is on link", warnings)
+        self.assertIn("test.lua:3: the run ends at 60s", warnings)
+
+
+class CommandLine(Case):
+    def test_mistakes_name_the_flag_and_the_cure(self):
+        self.refuses(["simm"], "did you mean 'sim'")
+        self.refuses(["sim"], "SCENARIO")
+        self.refuses(["sim", "wifi-pa"], "did you mean 'wifi-ap'")
+        self.refuses(["sim", "absent.lua"], "absent.lua")
+        for words, mention in [
+            ("--playres 3", "did you mean '--players'"), ("--players 0", "--players"),
+            ("--players 1", "two"), ("--players", "needs a value"), ("--duration 5", "unit"),
+            ("--duration 9d", "limits"), ("--seed 1 --seed 2", "twice"), ("--seed x", "--seed"),
+            ("--set delay=5ms", "link.delay"), ("--set link.delay", "KEY=VALUE"),
+            ("--set wifi.dtim=3", "no medium"), ("--set link.dealy=1ms", "'delay'"),
+            ("--set link.peer9.delay=1ms", "no peer 9"), ("--topology star", "server-wait"),
+            ("--set game.window=3 --topology stream-p2p", "payload"),
+        ]:
+            with self.subTest(words):
+                self.refuses(["sim", "lan", *words.split()], mention)
+
+    def test_every_command_has_help_with_an_example(self):
+        overview = self.lagbench("--help").stdout
+        listed = overview.split("Commands:\n")[1].split("\n\n")[0].splitlines()
+        names = [line.split()[0] for line in listed if line[2] != " "]
+        self.assertIn("sim", names)
+        for name in names:
+            self.assertRegex(self.lagbench(name, "--help").stdout, r"Example:\n.*lagbench")
+        self.assertRegex(self.lagbench("--version").stdout, r"^lagbench \d+\.\d+")
+
+    def test_every_built_in_is_listed_shown_and_valid(self):
+        listed = self.lagbench("list", "scenarios").stdout.splitlines()[1:]
+        names = [line.split()[0] for line in listed if line[2] != " "]
+        self.assertIn("lan", names)
+        for name in names:
+            copy = self.scenario(self.lagbench("show", name).stdout)
+            self.assertIn("valid", self.lagbench("check", copy).stdout)
+        self.assertIn("frame_error", self.lagbench("list", "wifi").stdout)
+
+    def test_files_are_written_only_on_request_and_never_lost(self):
+        self.lagbench("sim", "lan", "--duration", "1s")
+        self.assertEqual(list(self.dir.iterdir()), [])
+        self.lagbench("sim", "lan", "--duration", "1s", "--out", "a/b")
+        notes = self.write("a/b/notes.txt", "mine")
+        self.refuses(["sim", "lan", "--out", "a/b"], "--force")
+        broken = self.scenario(WIRE + 'at("1s", oops or error)')
+        self.refuses(["sim", broken, "--out", "a/b", "--force"], "test.lua")
+        self.assertTrue((self.dir / "a/b/result.json").exists())
+        self.lagbench("sim", "lan", "--duration", "2s", "--out", "a/b", "--force")
+        self.assertEqual(json.loads((self.dir / "a/b/result.json").read_text())["duration_s"], 2)
+        self.assertEqual(notes.read_text(), "mine")
+
+    def test_nothing_crossing_is_a_failure(self):
+        self.refuses(["sim", "lan", "--set", "link.loss=100%"], "no packet crossed", status=1)
+
+    def test_ctrl_c_writes_the_results_so_far(self):
+        command = [LAGBENCH, "sim", "lan", "--duration", "100h", "--out", "out", "--json"]
+        with subprocess.Popen(command, cwd=self.dir, stdout=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL) as process:
+            log = self.dir / "out/packets.csv.part"
+            while process.poll() is None and not (log.exists() and log.stat().st_size > 10000):
+                time.sleep(0.01)
+            process.send_signal(signal.SIGINT)
+            result = json.loads(process.communicate(timeout=60)[0])
+        self.assertTrue(result["interrupted"])
+        self.assert_balanced(result)
+        self.assertEqual(len(self.rows("out/packets.csv")), result["traffic"]["sent"])
+        self.assertTrue((self.dir / "out/report.html").exists())
