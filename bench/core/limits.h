@@ -7,7 +7,7 @@
 enum {
     LIMIT_PEERS = 2000,
     LIMIT_REAL_PEERS = 250, /* programs, or a proxy's server and clients: one /24 */
-    LIMIT_INTERFACES = 4, /* of one peer; also the number of subnets */
+    LIMIT_INTERFACES = 4,   /* of one peer; also the number of subnets */
     LIMIT_MEDIA = 2000,
     LIMIT_FRAME_BYTES = 65600,
     LIMIT_QUEUE_PACKETS = 1000000,
@@ -20,7 +20,7 @@ enum {
     LIMIT_SCRIPT_INSTRUCTIONS = 100000000, /* in one call into Lua */
     LIMIT_SCRIPT_SECONDS = 3,              /* of processor time, in one call into Lua */
     LIMIT_EXPECTATIONS = 200,
-    LIMIT_TIMELINE_ENTRIES = 100000,       /* pending at once */
+    LIMIT_TIMELINE_ENTRIES = 100000, /* pending at once */
 };
 
 #define LIMIT_DURATION_NS (NS_PER_S * 3600 * 24 * 7)

@@ -11,8 +11,7 @@
 
 /* The ends of a hop are a medium's members, numbered from 0, or one of these. */
 #define END_BRIDGE UINT32_MAX      /* everything beyond this medium */
-#define END_GROUP (UINT32_MAX - 1) /* a broadcast that has not yet been copied for each listener \
-                                    */
+#define END_GROUP (UINT32_MAX - 1) /* a broadcast, not yet copied for each listener */
 
 struct packet {
     /* For whichever medium holds the packet. */

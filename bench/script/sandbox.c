@@ -69,12 +69,13 @@ static void *capped_realloc(void *context, void *block, size_t old_size, size_t 
 static void count_instructions(lua_State *lua, lua_Debug *frame)
 {
     struct sandbox *sandbox = sandbox_of(lua);
-    if (!sandbox->watch)
+    if (!sandbox->watch && !sandbox->broken)
         return;
     lua_getinfo(lua, "l", frame);
     sandbox->line = frame->currentline;
     sandbox->instructions += INSTRUCTIONS_PER_HOOK;
-    if (sandbox->instructions <= LIMIT_SCRIPT_INSTRUCTIONS && !sandbox->watch->overdue)
+    if (sandbox->watch && !sandbox->watch->overdue &&
+        sandbox->instructions <= LIMIT_SCRIPT_INSTRUCTIONS)
         return;
     /* From here on every instruction fails, so that pcall cannot swallow the error. */
     lua_sethook(lua, count_instructions, LUA_MASKCOUNT, 1);

@@ -159,10 +159,12 @@ static void add_pair(struct text *out, const char *key, const char *value)
 
 static void add_pairs(struct text *out, const char *name, const struct entries *entries)
 {
-    text_add(out, entries->count ? ", %s = {" : "", name);
+    if (!entries->count)
+        return;
+    text_add(out, ", %s = {", name);
     for (size_t i = 0; i < entries->count; i++)
         add_pair(out, entries->items[i].key, entries->items[i].text);
-    text_add(out, entries->count ? " }" : "");
+    text_add(out, " }");
 }
 
 void scenario_write_script(const struct scenario *scenario, struct text *out)

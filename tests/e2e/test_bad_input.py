@@ -53,7 +53,7 @@ class Scenarios(Case):
                      command="sim")
 
     def test_the_machine_is_out_of_reach(self):
-        for script in 'io.open("x", "w")', "os.exit()", 'require "x"', 'dofile "x"', "debug.debug()":
+        for script in 'io.open("x", "w")', "os.exit()", 'require "x"', 'dofile "x"', "debug.x()":
             self.rejects(script, 1, "sandbox")
         self.rejects("assert(load(string.dump(function() end)))", 1, "binary")
         self.rejects("setmetatable({}, { __gc = print })", 1, "__gc")

@@ -44,7 +44,7 @@ class Structure(Case):
 
 
 class Examples(Case):
-    """A test per page: `sh` blocks run in order, and `lua` blocks that start with a name are saved."""
+    """A test per page: `sh` blocks run in order, and named `lua` blocks are saved."""
 
     load = "idle"
 
