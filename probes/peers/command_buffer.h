@@ -27,7 +27,8 @@ struct player_range {
 
 #define NO_PLAYER UINT32_MAX
 #define ONE_PLAYER(player) ((struct player_range){ (player), 1, NO_PLAYER })
-#define ALL_PLAYERS(buffer) ((struct player_range){ 0, (buffer)->players, NO_PLAYER })
+#define OTHER_PLAYERS(buffer, player) ((struct player_range){ 0, (buffer)->players, (player) })
+#define ALL_PLAYERS(buffer) OTHER_PLAYERS(buffer, NO_PLAYER)
 
 void command_buffer_init(struct command_buffer *buffer, uint32_t players, uint32_t least_reach);
 void command_buffer_release(struct command_buffer *buffer);

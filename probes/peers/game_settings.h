@@ -22,8 +22,11 @@ struct play_settings {
     const struct setting_file *replay;
 };
 
-struct pacing_settings {
+struct buffer_settings {
     int64_t buffer;
+};
+
+struct sampling_settings {
     int64_t input_every;
 };
 
@@ -33,6 +36,9 @@ struct window_settings {
 
 struct host_settings {
     bool dedicated;
+};
+
+struct poll_settings {
     int64_t server_poll_ns;
 };
 
@@ -40,16 +46,17 @@ struct resend_settings {
     int64_t resend_timeout_ns;
 };
 
-extern const struct setting_table machine_table, padding_table, play_table, pacing_table,
-    window_table, host_table, resend_table;
+extern const struct setting_table machine_table, padding_table, play_table, buffer_table,
+    sampling_table, poll_table, window_table, host_table, resend_table;
 
 /* Those that every topology which waits for commands or repeats them takes. */
-#define LOCKSTEP_TABLES &play_table, &pacing_table, &machine_table, &padding_table
+#define LOCKSTEP_TABLES &play_table, &buffer_table, &sampling_table, &machine_table, &padding_table
 
 /* The peer's values; NULL if the topology does not take that table. */
 const void *game_settings(struct settings *game, const struct setting_table *table, uint32_t peer);
 /* Whether peer 1 is a host that does not play. */
 bool game_is_dedicated(struct settings *game);
+uint32_t game_tics_per_turn(struct settings *game);
 
 /* A topology's `plan`: checks the shared settings, and adds a dedicated host. */
 bool game_plan(const struct topology *topology, struct settings *game, uint32_t players,

@@ -75,8 +75,9 @@ static void update(struct node *node, int64_t now_ns)
 
 static void draw(struct node *node, int64_t now_ns)
 {
-    if (node->undrawn_tics && node->frame_time_ns) {
+    if (node_is_drawing(node)) {
         node->busy_until_ns = after_work(node, now_ns, node->frame_time_ns);
+        node_wake_at(node, node->busy_until_ns);
         node_figure(node, now_ns, "dropped_frames", node->undrawn_tics - 1);
     }
     node->undrawn_tics = 0;
@@ -90,11 +91,11 @@ static void serve(void *context, int64_t now_ns)
         node_wake_at(node, free_ns);
         return;
     }
-    if (node->inbox.length)
+    if (node->inbox.length && (!node->reads_on_tick || node->ticks_served < node->ticks))
         read_inbox(node, now_ns);
     update(node, now_ns);
     while (node->ticks_served < node->ticks && !node->left) {
-        if (node->ticks_served++ % node->tics_per_turn == 0) {
+        if (node->ticks_served++ % node->tics_per_turn == 0 && node->calls->tick) {
             node->calls->tick(node, now_ns);
             update(node, now_ns);
         }
@@ -116,7 +117,8 @@ void node_receive(void *peer, int64_t now_ns, uint32_t from, const uint8_t *payl
     struct node *node = peer;
     if (node->left || from == 0 || from == node->self || from > node->host->peer_count)
         return;
-    if (!node->poll_ns && !node->inbox.length && free_at(node, now_ns) == now_ns) {
+    if (!node->poll_ns && !node->reads_on_tick && !node->inbox.length &&
+        free_at(node, now_ns) == now_ns) {
         deliver(node, now_ns, from, payload, size);
     } else if (node->inbox.length + size < INBOX_BYTES) {
         if (node->poll_ns && !node->inbox.length)
@@ -134,8 +136,7 @@ void *node_new(size_t size, struct peer_host *host, const struct node_calls *cal
     const struct game_basics *basics = settings_values(host->game, &game_basics_table);
     const struct machine_settings *machine = game_settings(host->game, &machine_table, host->self);
     const struct padding_settings *padding = game_settings(host->game, &padding_table, host->self);
-    const struct pacing_settings *pacing = game_settings(host->game, &pacing_table, host->self);
-    const struct host_settings *server = game_settings(host->game, &host_table, host->self);
+    const struct poll_settings *server = game_settings(host->game, &poll_table, host->self);
     struct random all = random_stream(host->seed, "reference peers");
 
     struct node *node = allocate(1, size);
@@ -145,7 +146,7 @@ void *node_new(size_t size, struct peer_host *host, const struct node_calls *cal
         .self = host->self,
         .random = random_branch(&all, host->self),
         .period_ns = llround(1e9 / (basics->rate_hz * (1 + machine->clock_drift))),
-        .tics_per_turn = pacing ? (uint32_t)pacing->input_every : 1,
+        .tics_per_turn = game_tics_per_turn(host->game),
         .clock = { .fire = on_clock, .context = node },
         .alarm = { .fire = serve, .context = node },
         .payload_bytes = padding ? (size_t)padding->payload_bytes : 0,

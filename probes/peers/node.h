@@ -12,7 +12,7 @@
 struct node;
 
 struct node_calls {
-    /* Once per turn: on every `tics_per_turn`th tick of the clock. */
+    /* Once per turn: on every `tics_per_turn`th tick of the clock. May be NULL. */
     void (*tick)(struct node *node, int64_t now_ns);
     /* A sound packet from another peer; or, for a format of its own, any payload. Give one. */
     void (*receive)(struct node *node, int64_t now_ns, uint32_t from, struct wire_reader *packet);
@@ -32,7 +32,8 @@ struct node {
     struct random random;
     int64_t period_ns; /* of its own clock */
     uint32_t tics_per_turn;
-    bool playing; /* it is expected to execute tics */
+    bool playing;       /* it is expected to execute tics */
+    bool reads_on_tick; /* packets wait for the next tick of the clock */
     bool left;
 
     struct timer clock, alarm;
@@ -62,6 +63,12 @@ void node_figure(struct node *node, int64_t now_ns, const char *name, double val
 /* Records an executed tic, which the machine then draws. `hash` may be NULL. */
 void node_ran_tic(struct node *node, int64_t now_ns, uint32_t tic, const uint64_t *hash);
 void node_ran_command(struct node *node, int64_t now_ns, int64_t sampled_ns);
+
+/* Whether tics have just run that will take time to draw. An update follows the drawing. */
+static inline bool node_is_drawing(const struct node *node)
+{
+    return node->undrawn_tics && node->frame_time_ns;
+}
 
 static inline int64_t node_turn_ns(const struct node *node)
 {

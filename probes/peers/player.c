@@ -11,8 +11,8 @@
 static uint32_t held_back_tics(struct settings *game, uint32_t peer)
 {
     const struct play_settings *play = game_settings(game, &play_table, peer);
-    const struct pacing_settings *pacing = game_settings(game, &pacing_table, peer);
-    return (uint32_t)(play->input_delay + (pacing ? pacing->buffer : 0));
+    const struct buffer_settings *buffer = game_settings(game, &buffer_table, peer);
+    return (uint32_t)(play->input_delay + (buffer ? buffer->buffer : 0));
 }
 
 static void set_leads(struct player *player, uint32_t window)
@@ -32,10 +32,10 @@ void *player_new(size_t size, struct peer_host *host, const struct node_calls *c
                  struct player_setup setup)
 {
     struct player *player = node_new(size, host, calls);
-    const struct pacing_settings *pacing = game_settings(host->game, &pacing_table, host->self);
+    const struct buffer_settings *buffer = game_settings(host->game, &buffer_table, host->self);
     player->settings =
         *(const struct play_settings *)game_settings(host->game, &play_table, host->self);
-    player->buffer_ns = pacing ? pacing->buffer * player->node.period_ns : 0;
+    player->buffer_ns = buffer ? buffer->buffer * player->node.period_ns : 0;
     player->first_peer = 1 + game_is_dedicated(host->game);
     player->change_chance = CHANGE_CHANCE;
     player->last_tic = UINT32_MAX;
@@ -44,7 +44,7 @@ void *player_new(size_t size, struct peer_host *host, const struct node_calls *c
     /* Another player may have run all that this one has sampled, and be a whole lead beyond. */
     uint32_t players = host->peer_count + 1 - player->first_peer - setup.drones;
     uint32_t reach = 2 * player->longest_lead + 2;
-    command_buffer_init(&player->commands, players,
+    command_buffer_init(&player->commands, players + setup.drones,
                         reach > setup.least_reach ? reach : setup.least_reach);
     player->turns = allocate((size_t)player->commands.mask + 1, sizeof(struct turn));
     player->sample_mask = player->commands.mask;
@@ -52,6 +52,7 @@ void *player_new(size_t size, struct peer_host *host, const struct node_calls *c
         player->sample_mask = 2 * player->sample_mask + 1;
     player->samples = allocate((size_t)player->sample_mask + 1, sizeof(struct sample));
 
+    player->players = players;
     player->index = player_at(player, host->self);
     player->node.playing = host->self >= player->first_peer;
     if (player->node.playing)
@@ -96,7 +97,7 @@ int64_t player_resend_ns(const struct player *player)
 const uint32_t *player_replay_row(struct player *player)
 {
     for (uint32_t i = 0; player->replay && *player->replay && i < player->node.tics_per_turn; i++)
-        saved_inputs_next(&player->replay, player->replay_row, player->commands.players);
+        saved_inputs_next(&player->replay, player->replay_row, player->players);
     return player->replay_row;
 }
 
@@ -126,10 +127,15 @@ bool player_sample(struct player *player, int64_t now_ns)
     if (player->index == NO_PLAYER || turn >= player->commands.played + player->lead ||
         player_past_end(player, turn))
         return false;
-    const uint32_t *saved = player_replay_row(player);
-    uint32_t command = saved ? saved[player->index] : player_press(player);
-    player_sample_freely(player, now_ns, command);
-    player_turn(player, turn)->sample = turn + 1;
+    uint32_t command = COMMAND_IDLE;
+    if (player->index < player->players) {
+        const uint32_t *saved = player_replay_row(player);
+        command = saved ? saved[player->index] : player_press(player);
+        player_sample_freely(player, now_ns, command);
+        player_turn(player, turn)->sample = turn + 1;
+    } else {
+        player->sampled++; /* a drone's empty commands only keep the others from running away */
+    }
     command_buffer_put(&player->commands, player->index, turn, command);
     return true;
 }
@@ -159,7 +165,7 @@ void player_confirm(struct player *player, int64_t now_ns, uint32_t tic, const u
                     (struct game_record){ .event = GAME_INPUTS,
                                           .tic = tic,
                                           .commands = commands,
-                                          .command_count = player->commands.players });
+                                          .command_count = player->players });
     if ((tic + 1) % player->node.tics_per_turn == 0) {
         uint32_t turn = player->commands.played++;
         player_turn(player, turn)->hash = (uint16_t)player->game->hash;
@@ -226,10 +232,11 @@ void player_run_until(struct player *player, int64_t now_ns, uint32_t limit)
         commands->played = commands->complete;
         return;
     }
-    while (player->ready < commands->complete && player->ready < limit)
+    while (player->ready < commands->complete)
         player_turn(player, player->ready++)->ready_ns = now_ns;
 
-    while (commands->played < player->ready && player->tic <= player->last_tic) {
+    while (commands->played < player->ready && commands->played < limit &&
+           player->tic <= player->last_tic) {
         const struct turn *turn = player_turn(player, commands->played);
         uint32_t part = player->tic % player->node.tics_per_turn;
         int64_t delayed_ns = delayed_until(player, turn, part);

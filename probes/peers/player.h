@@ -35,6 +35,7 @@ struct player {
     struct command_buffer commands;
     struct toy_game *game; /* NULL on a dedicated host */
     struct play_settings settings;
+    uint32_t players;            /* the columns of `commands` after theirs are drones' */
     uint32_t first_peer;         /* player 0's */
     uint32_t index;              /* NO_PLAYER if it does not play */
     uint32_t lead, longest_lead; /* in turns: its own limit, and any peer's */

@@ -117,7 +117,8 @@ const struct topology server_repeat_topology = {
     .name = "server-repeat",
     .summary =
         "lockstep; the host sends on its own clock, and repeats a late player's last command",
-    .tables = (const struct setting_table *const[]){ &host_table, LOCKSTEP_TABLES, NULL },
+    .tables =
+        (const struct setting_table *const[]){ &host_table, &poll_table, LOCKSTEP_TABLES, NULL },
     .plan = game_plan,
     .start = start,
     NODE_TOPOLOGY,

@@ -32,11 +32,6 @@ static void client_tick(struct node *node, int64_t now_ns)
     node_send(node, now_ns, 1, &packet);
 }
 
-static struct player_range others(const struct player *player, uint32_t index)
-{
-    return (struct player_range){ 0, player->commands.players, index };
-}
-
 static void client_receive(struct node *node, int64_t now_ns, uint32_t from,
                            struct wire_reader *packet)
 {
@@ -47,7 +42,7 @@ static void client_receive(struct node *node, int64_t now_ns, uint32_t from,
     acknowledge(&client->acknowledged[1], wire_get(packet, 4), player->sampled);
     uint32_t front = wire_get(packet, 4);
     player_read_hash(player, now_ns, packet);
-    command_buffer_read(&player->commands, packet, others(player, player->index));
+    command_buffer_read(&player->commands, packet, OTHER_PLAYERS(&player->commands, player->index));
     player_catch_up(player, now_ns, front);
 }
 
@@ -91,7 +86,7 @@ static void announce(struct waiter *server, int64_t now_ns)
         wire_put(&packet, player->commands.held[index], 4);
         wire_put(&packet, server->front, 4);
         player_write_hash(player, &packet);
-        command_buffer_write(&player->commands, &packet, others(player, index),
+        command_buffer_write(&player->commands, &packet, OTHER_PLAYERS(&player->commands, index),
                              server->acknowledged[peer], server->announced);
         node_send(&player->node, now_ns, peer, &packet);
     }
@@ -134,8 +129,8 @@ static void *start(const struct topology *topology, struct peer_host *host, stru
 const struct topology server_wait_topology = {
     .name = "server-wait",
     .summary = "lockstep; the host sends each tic once it has every player's command",
-    .tables = (const struct setting_table *const[]){ &window_table, &host_table, &resend_table,
-                                                     LOCKSTEP_TABLES, NULL },
+    .tables = (const struct setting_table *const[]){ &window_table, &host_table, &poll_table,
+                                                     &resend_table, LOCKSTEP_TABLES, NULL },
     .plan = game_plan,
     .start = start,
     NODE_TOPOLOGY,

@@ -18,7 +18,7 @@ struct toy_game *toy_game_new(uint32_t players)
 
 void toy_game_copy(struct toy_game *to, const struct toy_game *from)
 {
-    memcpy(to, from, game_size(from->players));
+    memmove(to, from, game_size(from->players));
 }
 
 /* Its low byte in two's complement, widened. */
