@@ -1,11 +1,12 @@
 /* The built-in kinds of medium. */
 #include "bench/media/medium.h"
 
-extern const struct medium_kind link_kind;
+extern const struct medium_kind link_medium;
 extern const struct medium_kind wifi_medium;
+extern const struct medium_kind bluetooth_medium;
+extern const struct medium_kind cellular_medium;
+extern const struct medium_kind bridged_lan_medium;
 
 const struct medium_kind *const medium_kinds[] = {
-    &link_kind,
-    &wifi_medium,
-    NULL,
+    &link_medium, &wifi_medium, &bluetooth_medium, &cellular_medium, &bridged_lan_medium, NULL,
 };

@@ -1,146 +1,194 @@
-/* A wire between every two members, with delay, jitter, loss, duplication, rate and a queue. */
+/* A wire between every two members, with all that netem and Mahimahi can do to it. */
 #include <stdlib.h>
+#include <string.h>
 
-#include "bench/core/limits.h"
+#include "bench/core/frame.h"
 #include "bench/core/memory.h"
-#include "bench/media/medium.h"
+#include "bench/media/link/check.h"
+#include "bench/media/link/path.h"
+#include "bench/media/link/state.h"
 
-struct link_settings {
-    int64_t delay_ns, jitter_ns, rate_bps, queue;
-    double loss, duplicate;
-};
-
-#define FIELD(name) offsetof(struct link_settings, name)
-#define ANY (SETTING_PER_PEER | SETTING_PER_PAIR)
-
-static const struct setting declared[] = {
-    { "delay", SETTING_TIME, FIELD(delay_ns), "0ms", NULL, "1h", NULL, ANY, "One-way delay" },
-    { "jitter", SETTING_TIME, FIELD(jitter_ns), "0ms", NULL, "1h", NULL, ANY, "Spread of delay" },
-    { "loss", SETTING_SHARE, FIELD(loss), "0%", NULL, NULL, NULL, ANY, "Share lost" },
-    { "duplicate", SETTING_SHARE, FIELD(duplicate), "0%", NULL, NULL, NULL, ANY, "Share doubled" },
-    { "rate", SETTING_RATE, FIELD(rate_bps), NULL, "1bit", NULL, NULL, SETTING_PER_PEER, "Rate" },
-    { "queue", SETTING_COUNT, FIELD(queue), "1000", NULL, "1000000", NULL, SETTING_PER_PEER,
-      "Packets that may wait for the rate" },
-};
-static const struct setting_table table = SETTING_TABLE(declared, struct link_settings);
-
-struct line {
-    struct medium *medium;
-    struct packet_queue waiting;
-    struct timer sent;
-};
-
-struct path {
-    struct random random;
-    int64_t last_due_ns;
-};
-
-struct link {
-    struct line *lines;
-    struct path *paths[LIMIT_PEERS + 1];
-};
-
-static void carry(struct medium *medium, int64_t now_ns, struct packet *packet)
-{
-    struct link *link = medium->state;
-    uint32_t from = packet->from_peer, to = packet->to_peer;
-    const struct link_settings *values = settings_for_pair(medium->settings, &table, from, to);
-    if (!link->paths[from])
-        link->paths[from] = allocate(LIMIT_PEERS + 1, sizeof(struct path));
-    struct path *path = &link->paths[from][to];
-    if (!path->random.state)
-        path->random = random_branch(&medium->random, (uint64_t)from << 32 | to);
-    if (random_chance(&path->random, values->loss)) {
-        medium_drop(medium, now_ns, packet, DROP_LOSS);
-        return;
-    }
-    int64_t jitter_ns = random_time(&path->random, 2 * values->jitter_ns) - values->jitter_ns;
-    int64_t due_ns = now_ns + time_max(0, values->delay_ns + jitter_ns);
-    path->last_due_ns = time_max(path->last_due_ns, due_ns);
-    struct packet *copy = random_chance(&path->random, values->duplicate)
-                              ? medium_duplicate(medium, now_ns, packet)
-                              : NULL;
-    medium_deliver_at(medium, path->last_due_ns, packet);
-    if (copy)
-        medium_deliver_at(medium, path->last_due_ns, copy);
-}
-
-static void spread(struct medium *medium, int64_t now_ns, struct packet *packet)
+static void for_each_receiver(struct medium *medium, int64_t now_ns, struct packet *packet,
+                              copy_callback *each)
 {
     if (packet->to_end == END_GROUP)
-        medium_fan_out(medium, now_ns, packet, carry);
+        medium_fan_out(medium, now_ns, packet, each);
     else
-        carry(medium, now_ns, packet);
+        each(medium, now_ns, packet);
 }
 
-static void start(struct line *line, int64_t now_ns)
+static void to_receiver_line(struct medium *medium, int64_t now_ns, struct packet *packet)
 {
-    struct packet *packet = line->waiting.head;
-    packet_charge(packet, now_ns, CAUSE_QUEUE);
-    packet_charge(packet, now_ns + packet->scratch[0], CAUSE_WIRE);
-    timer_set(line->medium->events, &line->sent, now_ns + packet->scratch[0]);
+    struct link *link = medium->state;
+    if (packet->to_end == END_BRIDGE)
+        path_impair(medium, now_ns, packet);
+    else
+        line_push(&link->members[packet->to_end].down, now_ns, packet);
 }
 
-static void finish(void *context, int64_t now_ns)
+static void to_pair_line(struct medium *medium, int64_t now_ns, struct packet *packet)
 {
-    struct line *line = context;
-    spread(line->medium, now_ns, packet_queue_pop(&line->waiting));
-    if (line->waiting.head)
-        start(line, now_ns);
+    struct link *link = medium->state;
+    struct pair_line *own =
+        key_map_find(&link->pair_lines, pair_key(packet->from_peer, packet->to_peer));
+    if (own)
+        line_push(&own->line, now_ns, packet);
+    else
+        to_receiver_line(medium, now_ns, packet);
+}
+
+static void to_each_receiver(struct medium *medium, int64_t now_ns, struct packet *packet)
+{
+    for_each_receiver(medium, now_ns, packet, to_pair_line);
+}
+
+static void to_inward_line(struct medium *medium, int64_t now_ns, struct packet *packet)
+{
+    struct link *link = medium->state;
+    line_push(&link->members[packet->to_end].inward, now_ns, packet);
+}
+
+static void spare(struct medium *medium, int64_t now_ns, struct packet *packet)
+{
+    for_each_receiver(medium, now_ns, packet, path_spare);
 }
 
 static void link_send(struct medium *medium, int64_t now_ns, struct packet *packet)
 {
     struct link *link = medium->state;
-    bool inward = packet->from_end == END_BRIDGE;
-    if (inward && packet->to_end == END_GROUP) {
-        medium_fan_out(medium, now_ns, packet, link_send);
-        return;
+    if (link->filter && !link->filter->matches(link->filter, packet->frame, packet->size))
+        spare(medium, now_ns, packet);
+    else if (packet->from_end == END_BRIDGE)
+        for_each_receiver(medium, now_ns, packet, to_inward_line);
+    else
+        line_push(&link->members[packet->from_end].up, now_ns, packet);
+}
+
+static void build(struct medium *medium)
+{
+    struct link *link = medium->state;
+    link->replay_start_ns = TIME_UNKNOWN;
+    link->members = allocate(medium->member_count + 1, sizeof *link->members);
+    for (uint32_t i = 0; i < medium->member_count; i++) {
+        struct link_member *member = &link->members[i];
+        line_init(&member->up, medium, to_each_receiver);
+        line_init(&member->inward, medium, to_pair_line);
+        line_init(&member->down, medium, path_impair);
+        /* The complement keeps these streams apart from the paths'. */
+        struct random random = random_branch(&medium->random, ~(uint64_t)medium->member_peers[i]);
+        member->up_outlet.random = random_branch(&random, 0);
+        member->inward_outlet.random = random_branch(&random, 1);
     }
-    uint32_t member = inward ? packet->to_end : packet->from_end;
-    struct line *line = &link->lines[2 * member + inward];
-    const struct link_settings *values =
-        settings_for_peer(medium->settings, &table, medium->member_peers[member]);
-    if (values->rate_bps == SETTING_UNSET) {
-        spread(medium, now_ns, packet);
-    } else if (line->waiting.count > (size_t)values->queue) {
-        medium_drop(medium, now_ns, packet, DROP_QUEUE);
-    } else {
-        packet->scratch[0] = time_to_send(8 * (int64_t)packet->size, values->rate_bps);
-        packet_queue_push(&line->waiting, packet);
-        if (line->waiting.count == 1)
-            start(line, now_ns);
+}
+
+/* A NULL `capacity` turns the line off. */
+static void configure_line(struct line *line, int64_t now_ns, const struct link_settings *values,
+                           const struct capacity *capacity)
+{
+    struct link *link = line->medium->state;
+    struct line_rules rules = { .framing = values->framing,
+                                .queue = values->queue,
+                                .ecn = values->own.loss.ecn };
+    if (capacity) {
+        rules.rate_bps = capacity->rate_bps;
+        rules.trace = parsed_trace(&link->parsed, capacity);
+    }
+    line_configure(line, now_ns, &rules);
+}
+
+static void configure_members(struct medium *medium, int64_t now_ns)
+{
+    struct link *link = medium->state;
+    for (uint32_t i = 0; i < medium->member_count; i++) {
+        struct link_member *member = &link->members[i];
+        const struct link_settings *values =
+            settings_for_peer(medium->settings, &link_table, medium->member_peers[i]);
+        configure_line(&member->up, now_ns, values,
+                       capacity_given(&values->up) ? &values->up : &values->either);
+        configure_line(&member->inward, now_ns, values,
+                       capacity_given(&values->down) ? NULL : &values->either);
+        configure_line(&member->down, now_ns, values, &values->down);
+    }
+}
+
+static void configure_pairs(struct medium *medium, int64_t now_ns)
+{
+    struct link *link = medium->state;
+    const struct assignment *given;
+    for (size_t i = 0; (given = settings_assignment(medium->settings, i)); i++) {
+        const char *name = given->setting->name;
+        uint64_t key = pair_key(given->scope.peer, given->scope.to);
+        if (!given->scope.to || (strcmp(name, "rate") != 0 && !text_starts(name, "trace")) ||
+            key_map_find(&link->pair_lines, key))
+            continue;
+        struct pair_line *own = allocate(1, sizeof *own);
+        *own = (struct pair_line){ .next = link->first_pair_line, .pair = given->scope };
+        line_init(&own->line, medium, to_receiver_line);
+        link->first_pair_line = own;
+        key_map_add(&link->pair_lines, key, own);
+    }
+    for (struct pair_line *own = link->first_pair_line; own; own = own->next) {
+        const struct link_settings *values =
+            settings_for_pair(medium->settings, &link_table, own->pair.peer, own->pair.to);
+        configure_line(&own->line, now_ns, values, &values->either);
+    }
+}
+
+/* What a new filter spares leaves the queues, oldest first, or its successors would overtake it. */
+static void apply_new_filter(struct medium *medium, int64_t now_ns)
+{
+    struct link *link = medium->state;
+    for (uint32_t i = 0; i < medium->member_count; i++)
+        line_sift(&link->members[i].down, now_ns, link->filter, spare);
+    for (struct pair_line *own = link->first_pair_line; own; own = own->next)
+        line_sift(&own->line, now_ns, link->filter, spare);
+    for (uint32_t i = 0; i < medium->member_count; i++) {
+        line_sift(&link->members[i].up, now_ns, link->filter, spare);
+        line_sift(&link->members[i].inward, now_ns, link->filter, spare);
     }
 }
 
 static bool link_configure(struct medium *medium, int64_t now_ns, struct error *error)
 {
-    (void)now_ns;
-    (void)error;
     struct link *link = medium->state;
-    if (link->lines)
-        return true;
-    link->lines = allocate(2 * medium->member_count + 1, sizeof(struct line));
-    for (uint32_t i = 0; i < 2 * medium->member_count; i++)
-        link->lines[i] = (struct line){ .medium = medium,
-                                        .sent = { .fire = finish, .context = &link->lines[i] } };
+    if (!link_check(medium, &link->parsed, error))
+        return false;
+    if (!link->members)
+        build(medium);
+    link->generation++;
+    configure_members(medium, now_ns);
+    configure_pairs(medium, now_ns);
+
+    const struct link_settings *values = settings_values(medium->settings, &link_table);
+    bool changed = link->filter != values->filter;
+    link->filter = values->filter;
+    if (changed && link->filter)
+        apply_new_filter(medium, now_ns);
     return true;
+}
+
+static size_t link_backlog(const struct medium *medium, uint32_t member)
+{
+    const struct link *link = medium->state;
+    return line_backlog(&link->members[member].up) + (size_t)link->members[member].up_outlet.inside;
 }
 
 static void link_release(struct medium *medium)
 {
     struct link *link = medium->state;
-    for (size_t i = 0; i < COUNT_OF(link->paths); i++)
-        free(link->paths[i]);
-    free(link->lines);
+    key_map_free(&link->paths, path_free);
+    key_map_free(&link->pair_lines, free);
+    parsed_free(&link->parsed);
+    free(link->members);
 }
 
-const struct medium_kind link_kind = {
+const struct medium_kind link_medium = {
     .name = "link",
-    .summary = "A wire with delay, jitter, loss, duplication and a rate",
-    .tables = (const struct setting_table *const[]){ &table, NULL },
+    .summary = "A wire with delay, jitter, loss, a rate or a trace, and all of netem",
+    .tables = (const struct setting_table *const[]){ &link_table, NULL },
     .state_size = sizeof(struct link),
     .configure = link_configure,
     .send = link_send,
+    .backlog = link_backlog,
     .release = link_release,
 };

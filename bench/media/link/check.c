@@ -1,0 +1,180 @@
+#include "bench/media/link/check.h"
+
+#include "bench/core/memory.h"
+
+struct clash {
+    bool found;
+    const char *one, *other;
+};
+
+static bool refuse_clashes(const struct clash *clashes, size_t count, struct error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (clashes[i].found)
+            return fail(error, "%s and %s contradict each other; keep one", clashes[i].one,
+                        clashes[i].other);
+    return true;
+}
+
+static bool is_bursty(const struct loss_model *loss)
+{
+    return loss->enter > 0 || loss->burst_model == FOUR_STATE;
+}
+
+static bool check_own(const struct link_settings *values, struct error *error)
+{
+    const struct impairments *own = &values->own;
+    bool four_state = own->loss.burst_model == FOUR_STATE;
+    bool traced = capacity_traced(&values->either) || values->up.trace || values->down.trace;
+    const struct clash clashes[] = {
+        { values->either.rate_bps > 0 && capacity_traced(&values->either), "rate", "trace" },
+        { values->either.trace && values->either.trace_times, "trace", "trace_times" },
+        { values->up.rate_bps > 0 && values->up.trace, "up_rate", "up_trace" },
+        { values->down.rate_bps > 0 && values->down.trace, "down_rate", "down_trace" },
+        { traced && values->queue.packets == 0, "a trace, for which all packets wait,", "queue 0" },
+        { values->quantiles && own->delay.jitter_ns, "delay_quantiles", "jitter" },
+        { values->replay && own->delay.jitter_ns, "replay", "jitter" },
+        { values->replay && values->quantiles, "replay", "delay_quantiles" },
+        { own->loss.alone.correlation.share > 0 && is_bursty(&own->loss), "loss_correlation",
+          "burst_enter" },
+        { four_state && own->loss.in_burst < 1, "burst_loss", "burst_model four-state" },
+        { !four_state && (own->loss.pause > 0 || own->loss.resume < 1),
+          "burst_pause or burst_resume", "burst_model gilbert-elliott" },
+    };
+    if (own->loss.enter > 0 && own->loss.exit < 0)
+        return fail(error, "burst_enter needs burst_exit: 25%% gives bursts of four packets");
+    if (four_state && own->loss.enter + own->loss.alone.share > 1)
+        return fail(error, "burst_enter and loss add up to more than 100%%");
+    if (four_state && own->loss.exit + own->loss.pause > 1)
+        return fail(error, "burst_exit and burst_pause add up to more than 100%%");
+    return refuse_clashes(clashes, COUNT_OF(clashes), error) && hold_check(&values->hold, error);
+}
+
+/* A netem string and the link's own settings combine, unless both set the same thing. */
+static bool check_netem(const struct settings *settings, const struct link_settings *values,
+                        const struct netem *netem, struct error *error)
+{
+    const struct impairments *own = &values->own;
+    const bool *gives = netem->gives;
+    const struct clash clashes[] = {
+        { gives[NETEM_DELAY] && own->delay.mean_ns, "delay", "netem's delay" },
+        { gives[NETEM_DELAY] && own->delay.jitter_ns, "jitter", "netem's delay" },
+        { gives[NETEM_DELAY] && values->quantiles, "delay_quantiles", "netem's delay" },
+        { gives[NETEM_DELAY] && values->replay, "replay", "netem's delay" },
+        { gives[NETEM_LOSS] && own->loss.alone.share > 0, "loss", "netem's loss" },
+        { gives[NETEM_LOSS] && is_bursty(&own->loss), "burst_enter", "netem's loss" },
+        { gives[NETEM_DUPLICATE] && own->duplicate.share > 0, "duplicate", "netem's duplicate" },
+        { gives[NETEM_CORRUPT] && own->corrupt.share > 0, "corrupt", "netem's corrupt" },
+        { gives[NETEM_REORDER] && own->reorder.chance.share > 0, "reorder", "netem's reorder" },
+        { gives[NETEM_SLOT] && own->slot.gap.mean_ns, "slot", "netem's slot" },
+        { gives[NETEM_RATE] && values->either.rate_bps > 0, "rate", "netem's rate" },
+        { gives[NETEM_RATE] && capacity_traced(&values->either), "trace", "netem's rate" },
+        { gives[NETEM_LIMIT] && values->queue.packets >= 0, "queue", "netem's limit" },
+        { netem_jitter_reorders(netem) && values->keep_order &&
+              settings_given(settings, "keep_order"),
+          "keep_order", "netem's jitter, which reorders," },
+    };
+    return refuse_clashes(clashes, COUNT_OF(clashes), error);
+}
+
+static bool any_given(const struct settings *settings, const char *const *names)
+{
+    while (*names && !settings_given(settings, *names))
+        names++;
+    return *names != NULL;
+}
+
+static bool check_scope(struct medium *medium, struct parsed *parsed, struct setting_scope scope,
+                        struct error *error)
+{
+    static const char *const delays[] = { "delay",    "delay_quantiles", "replay", "netem",
+                                          "up_delay", "down_delay",      NULL };
+    const struct link_settings *values =
+        settings_for_pair(medium->settings, &link_table, scope.peer, scope.to);
+    if (!parsed_add(parsed, values, error) || !check_own(values, error))
+        return false;
+    if (values->own.reorder.chance.share > 0 && !any_given(medium->settings, delays))
+        return fail(error, "reorder lets packets skip the delay, so it needs a delay");
+    const struct netem *netem = parsed_find(&parsed->netems, values->netem);
+    if (netem && !check_netem(medium->settings, values, netem, error))
+        return false;
+
+    if (netem)
+        netem_warn(netem, medium->warnings);
+    if (values->own.delay.jitter_ns > values->own.delay.mean_ns)
+        warnings_add(
+            medium->warnings,
+            "%s: jitter exceeds delay; no packet can arrive early, so the mean delay rises",
+            medium->name);
+    return true;
+}
+
+/* Only a warning: a scenario may well set what is missing later on. */
+static void warn_of_idle_settings(struct medium *medium)
+{
+    static const char *const rates[] = { "rate", "up_rate", "down_rate", NULL };
+    static const char *const lines[] = { "rate",     "up_rate",    "down_rate",   "trace",
+                                         "up_trace", "down_trace", "trace_times", NULL };
+    static const char *const spreads[] = { "jitter", "delay_quantiles", NULL };
+    static const char *const drops[] = { "loss", "burst_enter", "discipline", NULL };
+#define ONLY(name) ((const char *const[]){ name, NULL })
+    const struct {
+        const char *name;
+        const char *const *needs;
+    } dependents[] = {
+        { "distribution", ONLY("jitter") },
+        { "delay_correlation", spreads },
+        { "reorder_gap", ONLY("reorder") },
+        { "reorder_correlation", ONLY("reorder") },
+        { "loss_correlation", ONLY("loss") },
+        { "burst_model", ONLY("burst_enter") },
+        { "burst_exit", ONLY("burst_enter") },
+        { "burst_loss", ONLY("burst_enter") },
+        { "ecn", drops },
+        { "duplicate_correlation", ONLY("duplicate") },
+        { "corrupt_correlation", ONLY("corrupt") },
+        { "queue", lines },
+        { "queue_bytes", lines },
+        { "discipline", lines },
+        { "codel_target", ONLY("discipline") },
+        { "codel_interval", ONLY("discipline") },
+        { "overhead", rates },
+        { "cell_size", rates },
+        { "cell_overhead", ONLY("cell_size") },
+        { "bits_per_byte", rates },
+        { "hold_every", ONLY("hold_length") },
+        { "hold_offset", ONLY("hold_length") },
+        { "slot_jitter", ONLY("slot") },
+        { "slot_distribution", ONLY("slot_jitter") },
+        { "slot_packets", ONLY("slot") },
+        { "slot_bytes", ONLY("slot") },
+    };
+    for (size_t i = 0; i < COUNT_OF(dependents); i++)
+        if (settings_given(medium->settings, dependents[i].name) &&
+            !any_given(medium->settings, dependents[i].needs))
+            warnings_add(medium->warnings, "%s: %s has no effect until the setting %s is given",
+                         medium->name, dependents[i].name, dependents[i].needs[0]);
+}
+
+bool link_check(struct medium *medium, struct parsed *parsed, struct error *error)
+{
+    const struct link_settings *general = settings_values(medium->settings, &link_table);
+    if (capacity_given(&general->either) && capacity_given(&general->up) &&
+        capacity_given(&general->down))
+        return fail(error,
+                    "%s is replaced in both directions by the up_ and down_ settings; set "
+                    "those, or clear them with 'none'",
+                    capacity_traced(&general->either) ? "trace" : "rate");
+    if (!check_scope(medium, parsed, SCOPE_ALL, error))
+        return false;
+
+    const struct assignment *given;
+    for (size_t i = 0; (given = settings_assignment(medium->settings, i)); i++) {
+        struct setting_scope scope = given->scope;
+        if (scope.peer && !check_scope(medium, parsed, scope, error))
+            return scope.to ? fail_at(error, "from peer %u to peer %u", scope.peer, scope.to)
+                            : fail_at(error, "for peer %u", scope.peer);
+    }
+    warn_of_idle_settings(medium);
+    return true;
+}
