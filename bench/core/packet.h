@@ -24,7 +24,9 @@ struct packet {
     uint32_t from_end; /* a member or END_BRIDGE */
     uint32_t to_end;   /* a member, END_BRIDGE or END_GROUP */
     uint32_t medium;
-    bool beyond_too; /* an END_GROUP packet that still owes the bridge a copy */
+    bool
+        wired_served; /* a broadcast whose listeners straight on the bridge have their own copies */
+    bool beyond_too;  /* an END_GROUP packet that still owes the bridge a copy */
 
     bool broadcast;
     bool duplicate;

@@ -22,7 +22,7 @@ static uint32_t next_listener(const struct network *network, const struct packet
 {
     while (++peer <= network->last_peer) {
         const struct interface *interface = listener(network, packet, peer);
-        if (!interface)
+        if (!interface || (packet->wired_served && !interface->medium))
             continue;
         bool member = interface->medium && interface->medium->index == packet->medium;
         if (member ? packet->to_end == END_GROUP
@@ -156,6 +156,25 @@ void medium_fan_out(struct medium *medium, int64_t now_ns, struct packet *packet
             each(medium, now_ns, copy);
     }
     packet_free(network->pool, packet);
+}
+
+void medium_fan_out_beyond(struct medium *medium, int64_t now_ns, struct packet *packet,
+                           copy_callback *each)
+{
+    struct network *network = medium->network;
+    for (uint32_t peer = 0; (peer = next_listener(network, packet, peer));) {
+        const struct interface *to = listener(network, packet, peer);
+        struct packet *copy = to->medium ? NULL : copy_for(network, now_ns, packet, to);
+        if (copy) {
+            copy->to_end = END_BRIDGE;
+            each(medium, now_ns, copy);
+        }
+    }
+    packet->wired_served = true;
+    if (next_listener(network, packet, 0))
+        each(medium, now_ns, packet);
+    else
+        packet_free(network->pool, packet);
 }
 
 static void arrive(struct network *network, int64_t now_ns, struct packet *packet)

@@ -85,6 +85,9 @@ struct packet *medium_duplicate(struct medium *medium, int64_t now_ns, const str
 typedef void copy_callback(struct medium *medium, int64_t now_ns, struct packet *copy);
 void medium_fan_out(struct medium *medium, int64_t now_ns, struct packet *packet,
                     copy_callback *each);
+/* Consumes that bridge copy: one for each listener straight on the bridge, one for other media. */
+void medium_fan_out_beyond(struct medium *medium, int64_t now_ns, struct packet *packet,
+                           copy_callback *each);
 /* Splits off the copy that an END_GROUP packet owes the bridge; NULL if it owes none. */
 struct packet *medium_take_bridge_copy(struct medium *medium, struct packet *packet);
 

@@ -11,10 +11,14 @@
 static void for_each_receiver(struct medium *medium, int64_t now_ns, struct packet *packet,
                               copy_callback *each)
 {
-    if (packet->to_end == END_GROUP)
-        medium_fan_out(medium, now_ns, packet, each);
-    else
+    if (packet->to_end != END_GROUP) {
         each(medium, now_ns, packet);
+        return;
+    }
+    struct packet *beyond = medium_take_bridge_copy(medium, packet);
+    if (beyond)
+        medium_fan_out_beyond(medium, now_ns, beyond, each);
+    medium_fan_out(medium, now_ns, packet, each);
 }
 
 static void to_receiver_line(struct medium *medium, int64_t now_ns, struct packet *packet)
