@@ -54,3 +54,30 @@ double json_figure_at(const json_t *root, const char *path)
     const json_t *value = json_at(root, path);
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
+
+struct json_output {
+    FILE *stream;
+    size_t used;
+    char bytes[16384];
+};
+
+static int gather(const char *bytes, size_t size, void *context)
+{
+    struct json_output *output = context;
+    if (size > sizeof output->bytes - output->used) {
+        fwrite(output->bytes, 1, output->used, output->stream);
+        fwrite(bytes, 1, size, output->stream);
+        output->used = 0;
+        return ferror(output->stream) ? -1 : 0;
+    }
+    memcpy(output->bytes + output->used, bytes, size);
+    output->used += size;
+    return 0;
+}
+
+void json_write(const json_t *json, FILE *stream, size_t flags)
+{
+    struct json_output output = { .stream = stream };
+    json_dump_callback(json, gather, &output, flags);
+    fwrite(output.bytes, 1, output.used, stream);
+}

@@ -3,6 +3,7 @@
 #define LAGBENCH_PROBES_JSON_H
 
 #include <jansson.h>
+#include <stdio.h>
 
 /* How every result is written. */
 #define RESULT_JSON_FLAGS (JSON_INDENT(2) | JSON_REAL_PRECISION(12))
@@ -15,5 +16,7 @@ json_t *json_text(const char *text);
 json_t *json_at(const json_t *root, const char *path);
 /* The number there, or NaN. */
 double json_figure_at(const json_t *root, const char *path);
+/* As json_dumpf, but quicker: that locks the stream for every comma. */
+void json_write(const json_t *json, FILE *stream, size_t flags);
 
 #endif

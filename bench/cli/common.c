@@ -106,7 +106,7 @@ enum exit_status present_findings(const struct arguments *arguments, const char 
 
     bool json = flag_given(arguments, "json");
     if (json) {
-        json_dumpf(findings->result, stdout, RESULT_JSON_FLAGS);
+        json_write(findings->result, stdout, RESULT_JSON_FLAGS);
         putchar('\n');
     } else {
         report_text(stdout, findings, wants_colour());

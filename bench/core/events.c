@@ -1,8 +1,17 @@
+/*
+ * A binary heap, and before it a short sorted stack of timers that are due sooner than any in the
+ * heap. A busy medium's next step is nearly always the very next event, and so never meets the
+ * heap.
+ */
 #include "bench/core/events.h"
 
 #include <stdlib.h>
 
 #include "bench/core/memory.h"
+
+enum { NEAR_TIMERS = 4 };
+
+#define SLOT_NEAR SIZE_MAX
 
 /* The keys are kept in the heap, so that sifting does not chase pointers. */
 struct entry {
@@ -12,7 +21,9 @@ struct entry {
 };
 
 struct event_queue {
-    struct entry *heap; /* binary, from slot 1 */
+    struct entry near[NEAR_TIMERS]; /* soonest last */
+    size_t near_count;
+    struct entry *heap; /* from slot 1 */
     size_t count;
     size_t capacity;
     uint64_t next_order;
@@ -32,59 +43,98 @@ void events_free(struct event_queue *events)
     free(events);
 }
 
+/* Without branches: which of two siblings is earlier cannot be predicted. */
 static bool earlier(const struct entry *a, const struct entry *b)
 {
-    return a->due_ns < b->due_ns || (a->due_ns == b->due_ns && a->order < b->order);
+    return a->due_ns - (a->order < b->order) < b->due_ns;
 }
 
-static void put(struct entry *heap, size_t slot, struct entry entry)
+static void put(struct entry *heap, size_t slot, const struct entry *entry)
 {
-    heap[slot] = entry;
-    entry.timer->slot = slot;
+    heap[slot] = *entry;
+    entry->timer->slot = slot;
 }
 
 /* Fills the hole at `slot` with `entry`, moving it up or down to where it belongs. */
 static void settle(struct event_queue *events, size_t slot, struct entry entry)
 {
     struct entry *heap = events->heap;
+    size_t count = events->count;
     for (; slot > 1 && earlier(&entry, &heap[slot / 2]); slot /= 2)
-        put(heap, slot, heap[slot / 2]);
-    for (size_t child = slot * 2; child <= events->count; slot = child, child *= 2) {
-        child += child < events->count && earlier(&heap[child + 1], &heap[child]);
+        put(heap, slot, &heap[slot / 2]);
+    for (size_t child = slot * 2; child <= count; slot = child, child *= 2) {
+        child += child < count && earlier(&heap[child + 1], &heap[child]);
         if (!earlier(&heap[child], &entry))
             break;
-        put(heap, slot, heap[child]);
+        put(heap, slot, &heap[child]);
     }
-    put(heap, slot, entry);
+    put(heap, slot, &entry);
+}
+
+static void heap_add(struct event_queue *events, struct entry entry)
+{
+    if (++events->count >= events->capacity)
+        events->heap = grow(events->heap, &events->capacity, events->count + 1, sizeof entry);
+    settle(events, events->count, entry);
+}
+
+static void heap_remove(struct event_queue *events, size_t slot)
+{
+    if (slot <= --events->count)
+        settle(events, slot, events->heap[events->count + 1]);
+}
+
+static void near_remove(struct event_queue *events, const struct timer *timer)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < events->near_count; i++) {
+        if (events->near[i].timer != timer)
+            events->near[kept++] = events->near[i];
+    }
+    events->near_count = kept;
+}
+
+/* Sends the latest of a full stack to the heap, where it becomes the soonest. */
+static void near_spill(struct event_queue *events)
+{
+    heap_add(events, events->near[0]);
+    near_remove(events, events->near[0].timer);
 }
 
 void timer_set(struct event_queue *events, struct timer *timer, int64_t due_ns)
 {
-    if (due_ns == TIME_NEVER || events->halted) {
+    if (timer->slot)
         timer_cancel(events, timer);
+    if (due_ns == TIME_NEVER || events->halted)
+        return;
+    if (events->near_count == NEAR_TIMERS)
+        near_spill(events);
+
+    /* It is the newest, so it goes after all that are due at the same time. */
+    timer->due_ns = due_ns = time_max(due_ns, events->now_ns);
+    if (events->count && due_ns >= events->heap[1].due_ns) {
+        heap_add(events, (struct entry){ due_ns, events->next_order++, timer });
         return;
     }
-    size_t slot = timer->slot;
-    if (!slot) {
-        slot = ++events->count;
-        if (slot >= events->capacity)
-            events->heap = grow(events->heap, &events->capacity, slot + 1, sizeof *events->heap);
-    }
-    timer->due_ns = time_max(due_ns, events->now_ns);
-    settle(events, slot, (struct entry){ timer->due_ns, events->next_order++, timer });
+    struct entry *place = &events->near[events->near_count++];
+    for (; place > events->near && place[-1].due_ns <= due_ns; place--)
+        place[0] = place[-1];
+    place->due_ns = due_ns;
+    place->order = events->next_order++;
+    place->timer = timer;
+    timer->slot = SLOT_NEAR;
 }
 
 void timer_cancel(struct event_queue *events, struct timer *timer)
 {
     size_t slot = timer->slot;
-    if (!slot)
-        return;
     timer->slot = 0;
-    if (events->halted)
+    if (!slot || events->halted)
         return;
-    struct entry last = events->heap[events->count--];
-    if (slot <= events->count)
-        settle(events, slot, last);
+    if (slot == SLOT_NEAR)
+        near_remove(events, timer);
+    else
+        heap_remove(events, slot);
 }
 
 int64_t events_now(const struct event_queue *events)
@@ -94,16 +144,29 @@ int64_t events_now(const struct event_queue *events)
 
 int64_t events_next(const struct event_queue *events)
 {
-    return events->count && !events->halted ? events->heap[1].due_ns : TIME_NEVER;
+    if (events->halted)
+        return TIME_NEVER;
+    if (events->near_count)
+        return events->near[events->near_count - 1].due_ns;
+    return events->count ? events->heap[1].due_ns : TIME_NEVER;
+}
+
+static struct timer *take_next(struct event_queue *events)
+{
+    if (events->near_count)
+        return events->near[--events->near_count].timer;
+    struct timer *timer = events->heap[1].timer;
+    heap_remove(events, 1);
+    return timer;
 }
 
 bool events_run(struct event_queue *events, int64_t until_ns)
 {
-    while (!events->halted && events->count && events->heap[1].due_ns <= until_ns) {
-        struct timer *timer = events->heap[1].timer;
-        events->now_ns = events->heap[1].due_ns;
-        timer_cancel(events, timer);
-        timer->fire(timer->context, events->now_ns);
+    for (int64_t due_ns; (due_ns = events_next(events)) <= until_ns && due_ns != TIME_NEVER;) {
+        struct timer *timer = take_next(events);
+        timer->slot = 0;
+        events->now_ns = due_ns;
+        timer->fire(timer->context, due_ns);
     }
     if (!events->halted)
         events->now_ns = time_max(events->now_ns, until_ns);

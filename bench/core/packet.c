@@ -14,11 +14,14 @@ struct packet_pool {
     struct packet **all;
     size_t count, capacity;
     size_t bytes_in_use;
+    struct packet *blank; /* copying it is quicker than the string instruction that zeroes one */
 };
 
 struct packet_pool *packet_pool_new(void)
 {
-    return allocate(1, sizeof(struct packet_pool));
+    struct packet_pool *pool = allocate(1, sizeof *pool);
+    pool->blank = allocate(1, sizeof *pool->blank);
+    return pool;
 }
 
 void packet_pool_free(struct packet_pool *pool)
@@ -26,6 +29,7 @@ void packet_pool_free(struct packet_pool *pool)
     for (size_t i = 0; i < pool->count; i++)
         free(pool->all[i]);
     free(pool->all);
+    free(pool->blank);
     free(pool);
 }
 
@@ -59,7 +63,10 @@ struct packet *packet_new(struct packet_pool *pool, size_t size)
         pool->all[pool->count++] = packet;
     }
     pool->bytes_in_use += bytes;
-    *packet = (struct packet){ .size_class = size_class, .in_use = true, .size = (uint32_t)size };
+    *packet = *pool->blank;
+    packet->size_class = size_class;
+    packet->in_use = true;
+    packet->size = (uint32_t)size;
     return packet;
 }
 

@@ -134,6 +134,18 @@ static json_t *failures_of(json_t *result)
     return json_object_get(result, "failures");
 }
 
+/* Each listener's flow counts a broadcast's frames, but they were on the air only once. */
+static void count_air_frames(const struct network *network, json_t *result)
+{
+    uint64_t frames = 0;
+    const struct medium *medium;
+    for (size_t i = 0; (medium = network_medium(network, i)); i++)
+        frames += medium->air_frames;
+    if (frames)
+        json_object_set_new(json_object_get(result, "traffic"), "air_frames",
+                            json_integer((json_int_t)frames));
+}
+
 void experiment_conclude(struct experiment *experiment, bool interrupted)
 {
     const struct scenario *scenario = experiment->scenario;
@@ -153,6 +165,7 @@ void experiment_conclude(struct experiment *experiment, bool interrupted)
 
     network_finish(scenario->network, end_ns);
     recorder_finish(experiment->recorder, end_ns, &experiment->findings);
+    count_air_frames(scenario->network, result);
     json_object_set_new(result, "emulator",
                         json_pack("{so sn}", "lateness_us",
                                   histogram_json(&(struct histogram){ 0 }, NS_PER_US), "dropped"));

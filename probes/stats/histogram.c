@@ -20,7 +20,8 @@ enum {
 
 struct bucket {
     uint32_t count; /* sticks at its maximum */
-    uint16_t least, most;
+    uint16_t most;
+    uint16_t not_least; /* inverted, so that an empty bucket needs no case of its own */
 };
 
 struct histogram_page {
@@ -39,10 +40,8 @@ static struct bucket *bucket_at(struct histogram *histogram, size_t index)
 
 static void bucket_merge(struct bucket *into, struct bucket from)
 {
-    if (!into->count || from.least < into->least)
-        into->least = from.least;
-    if (from.most > into->most)
-        into->most = from.most;
+    into->not_least = from.not_least > into->not_least ? from.not_least : into->not_least;
+    into->most = from.most > into->most ? from.most : into->most;
     if (__builtin_add_overflow(into->count, from.count, &into->count))
         into->count = UINT32_MAX;
 }
@@ -69,7 +68,7 @@ void histogram_add(struct histogram *histogram, int64_t value)
     unsigned shift = (unsigned)(63 - OCTAVE_BITS - __builtin_clzll(bits | 1U << OCTAVE_BITS));
     uint16_t place = (uint16_t)((bits & ((UINT64_C(1) << shift) - 1)) >> bits_lost(shift));
     bucket_merge(bucket_at(histogram, ((size_t)shift << OCTAVE_BITS) + (bits >> shift)),
-                 (struct bucket){ 1, place, place });
+                 (struct bucket){ 1, place, (uint16_t)~place });
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from)
@@ -132,39 +131,56 @@ void histogram_each(const struct histogram *histogram, bucket_visitor *visit, vo
             struct bucket bucket = histogram->pages[page]->buckets[i];
             size_t index = page * PAGE_BUCKETS + i;
             if (bucket.count)
-                visit(context, value_at(histogram, index, bucket.least),
+                visit(context, value_at(histogram, index, (uint16_t)~bucket.not_least),
                       value_at(histogram, index, bucket.most), bucket.count);
         }
     }
 }
 
+/* A walk up the buckets, which goes on from one percentile to the next higher. */
 struct search {
-    double rank; /* still to go, from 1 */
-    double value;
+    size_t index;
+    uint64_t below; /* values in the buckets before it */
 };
 
-static void search_bucket(void *context, double least, double most, uint64_t count)
+static double search_on(const struct histogram *histogram, struct search *search, double share)
 {
-    struct search *search = context;
-    if (search->rank >= (double)count)
-        search->value = most;
-    else if (search->rank >= 1)
-        search->value = least + (most - least) * (search->rank - 1) / (double)(count - 1);
-    search->rank -= (double)count;
+    /* The margin keeps 95% of 100 from rounding up to the 96th. */
+    double rank = fmax(1, ceil(share * (double)histogram->count - 1e-7));
+    if (!histogram->count)
+        return NAN;
+    while (rank < (double)histogram->count && search->index < (size_t)PAGE_COUNT * PAGE_BUCKETS) {
+        const struct histogram_page *page = histogram->pages[search->index / PAGE_BUCKETS];
+        if (!page) {
+            search->index += PAGE_BUCKETS;
+            continue;
+        }
+        struct bucket bucket = page->buckets[search->index % PAGE_BUCKETS];
+        if (search->below + bucket.count >= (uint64_t)rank) {
+            double least = value_at(histogram, search->index, (uint16_t)~bucket.not_least);
+            double most = value_at(histogram, search->index, bucket.most);
+            double place = rank - (double)search->below;
+            return place >= bucket.count
+                       ? most
+                       : least + (most - least) * (place - 1) / (bucket.count - 1);
+        }
+        search->below += bucket.count;
+        search->index++;
+    }
+    return (double)histogram->max;
 }
 
 double histogram_percentile(const struct histogram *histogram, double share)
 {
-    /* The margin keeps 95% of 100 from rounding up to the 96th. */
-    struct search search = { fmax(1, ceil(share * (double)histogram->count - 1e-7)), NAN };
-    if (histogram->count && search.rank >= (double)histogram->count)
-        return (double)histogram->max;
-    histogram_each(histogram, search_bucket, &search);
-    return search.value;
+    return search_on(histogram, &(struct search){ 0 }, share);
 }
 
 json_t *histogram_json(const struct histogram *histogram, int64_t unit)
 {
+    struct search search = { 0 };
+    double p50 = search_on(histogram, &search, 0.5);
+    double p95 = search_on(histogram, &search, 0.95);
+    double p99 = search_on(histogram, &search, 0.99);
     const struct {
         const char *key;
         double value;
@@ -172,9 +188,9 @@ json_t *histogram_json(const struct histogram *histogram, int64_t unit)
         { "mean", histogram_mean(histogram) },
         { "stddev", histogram_deviation(histogram) },
         { "min", histogram->count ? (double)histogram->min : NAN },
-        { "p50", histogram_percentile(histogram, 0.5) },
-        { "p95", histogram_percentile(histogram, 0.95) },
-        { "p99", histogram_percentile(histogram, 0.99) },
+        { "p50", p50 },
+        { "p95", p95 },
+        { "p99", p99 },
         { "max", histogram->count ? (double)histogram->max : NAN },
     };
     json_t *object = json_object();

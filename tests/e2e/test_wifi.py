@@ -232,7 +232,7 @@ class Holds(WifiCase):
                              "--duration", "20s", "--set", "game.phase=spread")
         traffic = result["traffic"]
         self.assertLess(traffic["delay_ms"]["p99"], 2)
-        self.assert_within(result["media"][0]["air_frames"], 4 * 35 * 20 * (1 + 3), 0.01)
+        self.assert_within(traffic["air_frames"], 4 * 35 * 20 * (1 + 3), 0.01)
 
     def test_a_scan_holds_both_directions_without_loss(self):
         for mode in ("ap", "adhoc"):

@@ -1,0 +1,15 @@
+# A packet crosses many small files on its way, so gcc optimises those together when it links the
+# program. The rest stay out of it, and so do the tests, which keeps a rebuild quick.
+
+HOT_SOURCES := $(addprefix bench/core/,events.c packet.c frame.c address.c) \
+	bench/media/forwarding.c bench/media/network.c $(wildcard bench/media/wifi/*.c) \
+	bench/drivers/experiment.c bench/drivers/sim.c probes/recorder.c \
+	$(addprefix probes/stats/,arrival_stats.c arrival_pattern.c histogram.c)
+
+ifeq ($(SANITIZE)$(findstring clang,$(shell $(CC) --version 2>/dev/null)),)
+HOT_OBJECTS := $(HOT_SOURCES:%.c=$(BUILD)/obj/%.o)
+$(HOT_OBJECTS): mk/speed.mk
+$(HOT_OBJECTS): private COMPILE += -flto -ffat-lto-objects $(if $(filter -O2,$(CFLAGS)),-O3)
+$(BUILD)/lagbench: private LINK += -flto -flto-partition=one -ffp-contract=off
+$(BUILD)/tests/%: private LINK += -fno-lto
+endif
