@@ -57,12 +57,18 @@ static void close_batch(struct arrival_pattern *pattern)
     pattern->counts.batched += size;
     if (size > pattern->counts.largest_batch)
         pattern->counts.largest_batch = size;
+
+    /* A loss can cut a batch in two. What follows within a usual gap is no new recurrence. */
+    if (pattern->counts.batches == 1 ||
+        pattern->batch_start_ns - pattern->batch_end_ns >= pattern->mean_gap_ns)
+        pattern->run_start_ns = pattern->batch_start_ns;
+    pattern->batch_end_ns = pattern->last_ns;
     for (size_t i = 0; i < BATCH_CLASSES && size >= batch_class_size[i]; i++) {
-        if (pattern->recurrence[i].seen)
-            histogram_add(&pattern->recurrence[i].intervals,
-                          pattern->batch_start_ns - pattern->recurrence[i].last_start_ns);
+        int64_t interval_ns = pattern->run_start_ns - pattern->recurrence[i].last_start_ns;
+        if (pattern->recurrence[i].seen && interval_ns > 0)
+            histogram_add(&pattern->recurrence[i].intervals, interval_ns);
         pattern->recurrence[i].seen = true;
-        pattern->recurrence[i].last_start_ns = pattern->batch_start_ns;
+        pattern->recurrence[i].last_start_ns = pattern->run_start_ns;
     }
 }
 
@@ -75,7 +81,8 @@ static void judge_block(struct arrival_pattern *pattern)
 
     pattern->judged += pattern->pending;
     int64_t span_ns = pattern->pending_ns[pattern->pending - 1] - pattern->first_ns;
-    int64_t close_ns = pattern->judged > 1 ? span_ns / (int64_t)(pattern->judged - 1) / 4 : 0;
+    pattern->mean_gap_ns = pattern->judged > 1 ? span_ns / (int64_t)(pattern->judged - 1) : 0;
+    int64_t close_ns = pattern->mean_gap_ns / 4;
     for (size_t i = 0; i < pattern->pending; i++) {
         int64_t at_ns = pattern->pending_ns[i];
         if (pattern->tic_period_ns && at_ns >= pattern->window_end_ns)

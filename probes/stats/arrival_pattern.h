@@ -36,7 +36,10 @@ struct arrival_pattern {
     int64_t window_end_ns;
     uint64_t in_window;
 
+    int64_t mean_gap_ns;
     int64_t batch_start_ns;
+    int64_t batch_end_ns; /* of the one before */
+    int64_t run_start_ns; /* of the batches that have followed each other closely */
     uint64_t in_batch;
     struct {
         bool seen;

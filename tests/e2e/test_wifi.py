@@ -67,8 +67,8 @@ class Findings(WifiCase):
             return self.result("sim", "wifi-broadcast-batching", "--topology", topology,
                                "--duration", "20s", *words)["traffic"]["batch"]["period_ms"]
 
-        self.assert_near(period("p2p-broadcast"), 307.2, 5)
-        self.assert_near(period("stream-broadcast"), 307.2, 3)
+        self.assert_near(period("p2p-broadcast"), 307.2, 1)
+        self.assert_near(period("stream-broadcast"), 307.2, 1)
         self.assert_near(period("stream-broadcast", "--set", "wifi.dtim=1"), 102.4, 1)
         self.assertIsNone(period("stream-broadcast", "--set", "wifi.power_save=false"))
         self.assertIsNone(period("p2p"))
