@@ -1,4 +1,11 @@
 -- Phones on Bluetooth whose buffers back up and drain in regular surges.
--- Modelling choice: the radio is lent to WiFi for 120 ms of every 500. Peer 1 is the master.
-local piconet = bluetooth { hold_every = "500ms", hold_length = "120ms", frame_error = "2%" }
+-- Modelling choice, all of it: the radio is shared with WiFi, which takes 80 ms of every 500 and
+-- leaves room for one-slot packets only. Peer 1 is the master; a piconet holds eight at most.
+local piconet = bluetooth {
+    hold_every = "500ms",
+    hold_length = "80ms",
+    max_slots = 1,
+    frame_error = "1%",
+    stack_delay = "5ms",
+}
 peers { count = 4, on = piconet }

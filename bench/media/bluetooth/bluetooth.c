@@ -8,6 +8,7 @@
 
 struct bluetooth {
     struct piconet piconet;
+    int64_t last_handed_up_ns[MOST_SLAVES + 2]; /* by device */
     /* Roles switch once the piconet is empty; new packets wait for that. */
     uint32_t next_master;
     struct packet_queue awaiting_switch;
@@ -24,6 +25,16 @@ static uint32_t peer_at(const struct medium *medium, uint32_t device)
     return device < medium->member_count ? medium->member_peers[device] : 0;
 }
 
+/* A change of `stack_delay` must not let a packet overtake. */
+static void hand_up(struct medium *medium, int64_t now_ns, uint32_t device, struct packet *packet)
+{
+    int64_t *last_ns = &((struct bluetooth *)medium->state)->last_handed_up_ns[device];
+    const struct bluetooth_settings *own =
+        settings_for_peer(medium->settings, &bluetooth_table, peer_at(medium, device));
+    *last_ns = time_max(*last_ns, now_ns + own->stack_delay_ns);
+    medium_deliver_at(medium, *last_ns, packet);
+}
+
 /* A piconet has no broadcast that IP can use: the master sends each slave a copy. */
 static void leave_master(struct medium *medium, int64_t now_ns, struct packet *packet)
 {
@@ -32,7 +43,7 @@ static void leave_master(struct medium *medium, int64_t now_ns, struct packet *p
     if (packet->to_end == END_GROUP)
         medium_fan_out(medium, now_ns, packet, leave_master);
     else if (to == piconet->master)
-        medium_deliver(medium, now_ns, packet);
+        hand_up(medium, now_ns, to, packet);
     else
         piconet_push(piconet, now_ns, piconet->master, to, packet);
 }
@@ -42,7 +53,7 @@ static void crossed(struct piconet *piconet, int64_t now_ns, uint32_t device, st
     if (device == piconet->master)
         leave_master(piconet->medium, now_ns, packet);
     else
-        medium_deliver(piconet->medium, now_ns, packet);
+        hand_up(piconet->medium, now_ns, device, packet);
 }
 
 static void bluetooth_send(struct medium *medium, int64_t now_ns, struct packet *packet)

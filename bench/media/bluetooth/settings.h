@@ -14,6 +14,7 @@ struct bluetooth_settings {
     double frame_error;
     int64_t retry_limit;
     int64_t queue;
+    int64_t stack_delay_ns;
     struct hold hold;
     bool page_scan, inquiry_scan;
 };

@@ -1,0 +1,11 @@
+-- The "edge" preset of the Android emulator, for each guest of a wired host.
+-- Modelling choice, Android's (its help text): its source admits that the delays are invented,
+-- and it states no direction. Here they are one way.
+local line = link {
+    down_rate = "473.6kbit",
+    up_rate = "473.6kbit",
+    delay = "240ms",
+    jitter = "160ms",
+}
+peer {}
+peers { count = 3, on = line }

@@ -1,0 +1,4 @@
+-- Phones on LTE whose radios start idle, and must wake or be paged first.
+-- Modelling choice: the default timers of AT&T's ARO analyser.
+peer {}
+peers { count = 3, on = cellular { technology = "lte", start = "idle" } }

@@ -1,0 +1,5 @@
+-- The "Home Broadband" preset of Unity's network simulator, between guests and a wired host.
+-- Modelling choice, Unity's (Multiplayer Tools 2.2.10); as there, it applies once each way.
+local line = link { delay = "32ms", jitter = "12ms", loss = "2%" }
+peer {}
+peers { count = 3, on = line }
