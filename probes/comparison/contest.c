@@ -61,7 +61,8 @@ static enum contest_result classify(const struct contest *contest, const struct 
         for (size_t j = 0; j < i; j++) {
             enum edge one = criteria_edge(contest->criteria, best->rows[i], best->rows[j]);
             enum edge other = criteria_edge(contest->criteria, best->rows[j], best->rows[i]);
-            if (one == EDGE_CERTAIN && other == EDGE_CERTAIN)
+            if (one != EDGE_NONE && other != EDGE_NONE &&
+                (one == EDGE_CERTAIN || other == EDGE_CERTAIN))
                 return CONTEST_TRADE;
             if (one != EDGE_NONE || other != EDGE_NONE)
                 result = CONTEST_UNCLEAR;

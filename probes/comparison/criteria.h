@@ -17,6 +17,8 @@ struct criterion {
 /* For rows that play a game, and for those that only send. */
 extern const struct criterion game_criteria[];
 extern const struct criterion traffic_criteria[];
+/* These never win, but are worth a mention in a tie. */
+extern const struct criterion load_criteria[];
 
 enum edge {
     EDGE_NONE,   /* worse, or not better by enough to matter */

@@ -37,15 +37,33 @@ static double lost_share(const json_t *result)
     return json_figure_at(result, "game.lost_commands") / command_count(result);
 }
 
+/* A late command usually counts as both, so a sum would double it. */
+static double lost_or_repeated_share(const json_t *result)
+{
+    return fmax(lost_share(result), repeated_share(result));
+}
+
+/* What a design that guesses pays in place of waiting. A game that never guesses pays 0. */
+static double price_of_guessing(const json_t *result, const char *figure)
+{
+    double price = json_figure_at(result, figure);
+    return isnan(price) && !isnan(speed(result)) ? 0 : price;
+}
+
+static double replayed_per_tic(const json_t *result)
+{
+    return price_of_guessing(result, "game.figures.resimulated_tics.mean");
+}
+
+static double staleness_ms(const json_t *result)
+{
+    double near_ms = json_figure_at(result, "game.figures.near_staleness_ms.mean");
+    return isnan(near_ms) ? price_of_guessing(result, "game.figures.staleness_ms.mean") : near_ms;
+}
+
 static double drop_share(const json_t *result)
 {
-    double dropped = 0;
-    const char *reason;
-    json_t *count;
-    json_object_foreach(json_at(result, "traffic.dropped"), reason, count)
-        dropped += json_number_value(count);
-    return dropped /
-           (json_figure_at(result, "traffic.sent") + json_figure_at(result, "traffic.duplicated"));
+    return json_figure_at(result, "traffic.drop_ratio");
 }
 
 static const struct {
@@ -62,6 +80,9 @@ static const struct {
     [METRIC_LOST] = { "game.lost_commands", NULL },
     [METRIC_REPEATED_SHARE] = { "repeated_share", repeated_share },
     [METRIC_LOST_SHARE] = { "lost_share", lost_share },
+    [METRIC_LOST_OR_REPEATED] = { "lost_or_repeated_share", lost_or_repeated_share },
+    [METRIC_REPLAYED] = { "replayed_per_tic", replayed_per_tic },
+    [METRIC_STALENESS] = { "staleness_ms", staleness_ms },
     [METRIC_DELAY] = { "traffic.delay_ms.mean", NULL },
     [METRIC_DELAY_P95] = { "traffic.delay_ms.p95", NULL },
     [METRIC_GAP_SPREAD] = { "traffic.gap_ms.stddev", NULL },

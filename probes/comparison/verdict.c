@@ -7,7 +7,7 @@
 #include "probes/comparison/contest.h"
 #include "probes/json.h"
 
-enum { MOST_NAMES = 6, MOST_SIDES = 5 };
+enum { MOST_NAMES = 6, MOST_NAMED_LOSERS = 2, MOST_SIDES = 5 };
 
 static const char *const result_names[] = {
     [CONTEST_WINNER] = "winner", [CONTEST_LEADER] = "leader",   [CONTEST_TRADE] = "trade",
@@ -52,9 +52,19 @@ static void add_range(struct text *out, const struct criterion *criterion, const
     text_add(out, "%.7g%s", most, criterion->unit);
 }
 
+static bool any_has_edge(const struct criterion *criterion, const struct group *side,
+                         const struct row *rival, enum edge edge)
+{
+    for (size_t i = 0; i < side->count; i++) {
+        if (criterion_edge(criterion, side->rows[i], rival) == edge)
+            return true;
+    }
+    return false;
+}
+
 /* "fewer stalls (0% against 4 to 9%) and less ...": where `side` is ahead of some of `rivals`. */
 static size_t add_advantages(struct text *out, const struct criterion *criteria,
-                             const struct group *side, const struct group *rivals)
+                             const struct group *side, const struct group *rivals, enum edge edge)
 {
     double *means = allocate(side->count + rivals->count, sizeof *means);
     size_t listed = 0;
@@ -63,7 +73,7 @@ static size_t add_advantages(struct text *out, const struct criterion *criteria,
         for (size_t i = 0; i < side->count; i++)
             means[count++] = side->rows[i]->estimates[criterion->metric].mean;
         for (size_t i = 0; i < rivals->count; i++) {
-            if (criterion_edge(criterion, side->rows[0], rivals->rows[i]) == EDGE_CERTAIN)
+            if (any_has_edge(criterion, side, rivals->rows[i], edge))
                 means[count++] = rivals->rows[i]->estimates[criterion->metric].mean;
         }
         if (count == side->count)
@@ -79,17 +89,34 @@ static size_t add_advantages(struct text *out, const struct criterion *criteria,
 }
 
 /* Ends the sentence that names the best. */
-static void add_lead(struct text *out, const struct contest *contest, const char *joint)
+static void add_lead(struct text *out, const struct contest *contest)
 {
-    struct text advantages = { 0 };
-    if (add_advantages(&advantages, contest->criteria, &contest->standings[STANDING_BEST],
-                       &contest->standings[STANDING_BEATEN]))
-        text_add(out, "%s%s", joint, advantages.data);
+    const struct group *beaten = &contest->standings[STANDING_BEATEN];
+    if (beaten->count > 0) {
+        text_add(out, ", ahead of ");
+        if (beaten->count <= MOST_NAMED_LOSERS)
+            add_names(out, beaten, "", "");
+        else
+            text_add(out, "the rest");
+        text_add(out, " with ");
+        add_advantages(out, contest->criteria, &contest->standings[STANDING_BEST], beaten,
+                       EDGE_CERTAIN);
+    }
     text_add(out, ".");
-    free(advantages.data);
 }
 
-/* Rows that a player could not tell apart make one side of the trade. */
+/* Rows that cannot be told apart make one side of a trade. */
+static bool fits_side(const struct criterion *criteria, const struct group *side,
+                      const struct row *row)
+{
+    for (size_t i = 0; i < side->count; i++) {
+        if (criteria_edge(criteria, side->rows[i], row) == EDGE_CERTAIN ||
+            criteria_edge(criteria, row, side->rows[i]) == EDGE_CERTAIN)
+            return false;
+    }
+    return true;
+}
+
 static void add_trade(struct text *out, const struct contest *contest)
 {
     const struct group *best = &contest->standings[STANDING_BEST];
@@ -102,8 +129,7 @@ static void add_trade(struct text *out, const struct contest *contest)
             continue;
         side.count = 0;
         for (size_t j = i; j < best->count; j++) {
-            if (placed[j] || criteria_edge(contest->criteria, best->rows[i], best->rows[j]) ||
-                criteria_edge(contest->criteria, best->rows[j], best->rows[i]))
+            if (placed[j] || !fits_side(contest->criteria, &side, best->rows[j]))
                 continue;
             placed[j] = true;
             side.rows[side.count++] = best->rows[j];
@@ -114,33 +140,46 @@ static void add_trade(struct text *out, const struct contest *contest)
             break;
         }
         add_names(out, &side, " has ", " have ");
-        if (!add_advantages(out, contest->criteria, &side, best))
-            text_add(out, "no advantage beyond the noise");
+        if (add_advantages(out, contest->criteria, &side, best, EDGE_CERTAIN))
+            continue;
+        bool noisy = add_advantages(out, contest->criteria, &side, best, EDGE_NOISY);
+        text_add(out, "%s", noisy ? ", though within the noise" : "no advantage of note");
     }
     text_add(out, ".");
     free(placed);
     free(side.rows);
 }
 
+/* The row that is ahead of all the others; NULL if there is none. */
+static const struct row *lowest(const struct group *group, const struct criterion *criterion)
+{
+    const struct row *low = group->rows[0];
+    for (size_t i = 1; i < group->count; i++) {
+        if (group->rows[i]->estimates[criterion->metric].mean <
+            low->estimates[criterion->metric].mean)
+            low = group->rows[i];
+    }
+    for (size_t i = 0; i < group->count; i++) {
+        if (group->rows[i] != low && criterion_edge(criterion, low, group->rows[i]) != EDGE_CERTAIN)
+            return NULL;
+    }
+    return low;
+}
+
 /* When players would feel no difference, the load on the network may decide. */
 static void add_thriftiest(struct text *out, const struct group *best)
 {
-    static const struct criterion packets = { .metric = METRIC_PACKETS,
-                                              .least_relative_difference = 0.1 };
-    const struct row *fewest = best->rows[0];
-    for (size_t i = 1; i < best->count; i++) {
-        if (best->rows[i]->estimates[METRIC_PACKETS].mean < fewest->estimates[METRIC_PACKETS].mean)
-            fewest = best->rows[i];
+    for (const struct criterion *criterion = load_criteria; criterion->advantage; criterion++) {
+        const struct row *row = lowest(best, criterion);
+        if (!row)
+            continue;
+        text_add(out, " Of these, ");
+        add_name(out, row, best->axis);
+        text_add(out, " has %s (", criterion->advantage);
+        add_range(out, criterion, &row->estimates[criterion->metric].mean, 1);
+        text_add(out, ").");
+        return;
     }
-    for (size_t i = 0; i < best->count; i++) {
-        if (best->rows[i] != fewest &&
-            criterion_edge(&packets, fewest, best->rows[i]) != EDGE_CERTAIN)
-            return;
-    }
-    text_add(out, " Of these, ");
-    add_name(out, fewest, best->axis);
-    text_add(out, " sends the fewest packets (%.7g a tic).",
-             round_for_show(fewest->estimates[METRIC_PACKETS].mean));
 }
 
 static void add_result(struct text *out, const struct contest *contest)
@@ -151,14 +190,14 @@ static void add_result(struct text *out, const struct contest *contest)
     case CONTEST_LEADER:
         add_names(out, best, contest->result == CONTEST_WINNER ? " wins" : " leads on this seed",
                   "");
-        add_lead(out, contest, ", with ");
+        add_lead(out, contest);
         break;
     case CONTEST_TRADE:
         add_trade(out, contest);
         break;
     case CONTEST_TIE:
         add_names(out, best, "", " are level");
-        add_lead(out, contest, ", ahead of the rest with ");
+        add_lead(out, contest);
         add_thriftiest(out, best);
         break;
     case CONTEST_UNCLEAR:

@@ -64,9 +64,10 @@ TEST(pairing_by_seed_sees_through_shared_luck)
 {
     const struct entrant paired[] = { { .name = "a", .latency_ms = { 10, 50, 90 } },
                                       { .name = "b", .latency_ms = { 20, 61, 99 } } };
-    expect(paired, 2, 3, "winner", "a wins, with less input latency (50 ms against 60 ms).");
+    expect(paired, 2, 3, "winner",
+           "a wins, ahead of b with less input latency (50 ms against 60 ms).");
     expect(paired, 2, 1, "leader",
-           "a leads on this seed, with less input latency (10 ms against 20 ms).");
+           "a leads on this seed, ahead of b with less input latency (10 ms against 20 ms).");
 
     const struct entrant shuffled[] = { paired[0], { .name = "b", .latency_ms = { 99, 20, 61 } } };
     expect(shuffled, 2, 3, "unclear",
@@ -79,7 +80,7 @@ TEST(a_certain_but_tiny_difference_is_a_tie)
                                         { .name = "b", .latency_ms = { 11, 11 } },
                                         { .name = "c", .latency_ms = { 40, 40 } } };
     expect(entrants, 3, 2, "tie",
-           "a and b are level, ahead of the rest with less input latency (10 to 11 ms against "
+           "a and b are level, ahead of c with less input latency (10 to 11 ms against "
            "40 ms).");
 }
 
@@ -88,7 +89,8 @@ TEST(stalls_against_lost_commands_are_a_trade)
     const struct entrant entrants[] = { { .name = "wait", .stall_ratio = 0.2 },
                                         { .name = "repeat", .lost_share = 0.1 } };
     expect(entrants, 2, 3, "trade",
-           "A trade: wait has fewer lost commands (0% against 10%); repeat has fewer stalls (0% "
+           "A trade: wait has fewer lost or repeated commands (0% against 10%); repeat has fewer "
+           "stalls (0% "
            "against 20%).");
 }
 
@@ -98,8 +100,9 @@ TEST(a_noisy_disadvantage_still_denies_the_win)
         { .name = "a", .latency_ms = { 20, 200 } },
         { .name = "b", .latency_ms = { 20, 20 }, .stall_ratio = 0.2 },
     };
-    expect(entrants, 2, 2, "unclear",
-           "No winner: a and b are too close to call in the noise of 2 seeds.");
+    expect(entrants, 2, 2, "trade",
+           "A trade: a has fewer stalls (0% against 20%); b has less input latency (20 ms against "
+           "110 ms), though within the noise.");
 }
 
 TEST(games_that_crawl_or_fail_cannot_win)
