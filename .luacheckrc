@@ -5,3 +5,5 @@ read_globals = {
     "peers", "peer", "game", "duration", "at", "every", "now", "param", "expect", "partition",
     "run_with",
 }
+-- Definitions for editors: they declare globals and have no bodies.
+files["packaging/luals"] = { ignore = { "111", "121", "212", "241" } }

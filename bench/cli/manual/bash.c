@@ -33,13 +33,15 @@ static const char completers[] =
     "\n"
     "_lagbench() {\n"
     "    local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
-    "    # bash splits --flag=value into three words.\n"
+    "    COMPREPLY=()\n"
+    "    # bash splits --flag=value and KEY=VALUE into three words.\n"
     "    if [[ $current == = ]]; then\n"
     "        current=\n"
+    "        [[ $previous == --* ]] || return 0\n"
     "    elif [[ $previous == = ]]; then\n"
     "        previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
-    "    fi\n"
-    "    COMPREPLY=()\n";
+    "        [[ $previous == --* ]] || return 0\n"
+    "    fi\n";
 
 static void write_command(FILE *out, const struct command *command)
 {

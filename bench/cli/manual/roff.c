@@ -66,7 +66,7 @@ void manual_man_page(FILE *out)
 {
     fputs(".\\\" -*- coding: UTF-8 -*-\n"
           ".TH LAGBENCH 1 \"\" \"lagbench " LAGBENCH_VERSION "\" \"User Commands\"\n"
-          ".nh\n.ad l\n"
+          ".nr HY 0\n.nh\n.ad l\n"
           ".SH NAME\n"
           "lagbench \\- test multiplayer games on emulated WiFi, Bluetooth and cellular networks\n"
           ".SH SYNOPSIS\n"

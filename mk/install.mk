@@ -1,0 +1,61 @@
+# make install    copy into PREFIX (default /usr/local), under DESTDIR if that is set
+# make uninstall  remove what that copied
+# make deb        build a Debian package in build/
+# make docs       refresh docs/commands.md and docs/settings.md from the tables in the source
+
+PREFIX ?= /usr/local
+# The binary looks for the preload library at ../lib/lagbench, so the two move together.
+ROOT = $(DESTDIR)$(PREFIX)
+ZSH_COMPLETIONS ?= share/zsh/site-functions
+
+MANUALS := $(addprefix $(BUILD)/manual/,man bash zsh luals commands settings)
+PRELOAD_NAME := liblagbench-preload.so
+
+# Each is SOURCE:DESTINATION. One list serves both targets, so that nothing is left behind.
+beside = $(foreach file,$(wildcard $(1)),$(file):$(2)/$(notdir $(file)))
+INSTALLED_PROGRAMS = $(BUILD)/lagbench:bin/lagbench \
+	$(call beside,examples/doom-player examples/*.sbatch,share/lagbench/examples)
+INSTALLED_DATA = $(BUILD)/$(PRELOAD_NAME):lib/lagbench/$(PRELOAD_NAME) \
+	$(BUILD)/manual/man:share/man/man1/lagbench.1 \
+	$(BUILD)/manual/bash:share/bash-completion/completions/lagbench \
+	$(BUILD)/manual/zsh:$(ZSH_COMPLETIONS)/_lagbench \
+	$(BUILD)/manual/luals:share/lagbench/luals/settings.lua \
+	$(call beside,packaging/luals/*.lua,share/lagbench/luals) \
+	$(call beside,examples/*.lua,share/lagbench/examples) \
+	$(call beside,README.md LICENSE,share/doc/lagbench) \
+	$(call beside,docs/*.*,share/doc/lagbench/docs)
+OWN_FOLDERS := lib/lagbench share/lagbench/luals share/lagbench/examples share/lagbench \
+	share/doc/lagbench/docs share/doc/lagbench
+
+.PHONY: install uninstall deb docs
+
+all: $(MANUALS)
+
+$(BUILD)/manual/%: $(BUILD)/lagbench
+	@mkdir -p $(@D)
+	@$< manual $* > $@
+
+copy = for pair in $(2); do install -D -m $(1) "$${pair%%:*}" "$(ROOT)/$${pair\#*:}" || exit; done
+
+install: all
+	@$(call copy,755,$(INSTALLED_PROGRAMS))
+	@$(call copy,644,$(INSTALLED_DATA))
+	@echo "Installed $(ROOT)/bin/lagbench"
+
+uninstall:
+	@for pair in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA); do \
+		rm -f "$(ROOT)/$${pair#*:}" || exit; done
+	@for folder in $(OWN_FOLDERS); do rmdir "$(ROOT)/$$folder" 2>/dev/null || true; done
+	@echo "Removed lagbench from $(ROOT)"
+
+deb:
+	@scripts/deps build package
+	@$(REMAKE) all
+	@rm -rf $(BUILD)/deb
+	@$(REMAKE) install DESTDIR=$(BUILD)/deb/debian/lagbench PREFIX=/usr \
+		ZSH_COMPLETIONS=share/zsh/vendor-completions >/dev/null
+	@packaging/build-deb $(BUILD)/deb $(VERSION) $(BUILD)
+
+docs: $(BUILD)/manual/commands $(BUILD)/manual/settings
+	cp $(BUILD)/manual/commands docs/commands.md
+	cp $(BUILD)/manual/settings docs/settings.md

@@ -1,0 +1,104 @@
+---@meta
+-- What a scenario may call. `lagbench manual luals` adds the media and their settings.
+
+---A number with its unit, such as "20ms", "54 Mbps" or "30%". Only 0 needs none.
+---@alias lagbench.Quantity string|0
+
+---Whom a change is for: one peer, or packets from one to another. By default, everyone.
+---@class lagbench.Scope
+---@field peer? integer
+---@field from? integer
+---@field to? integer
+
+---A packet that enters a medium. It can be used only while the rule is handling it.
+---@class lagbench.Packet
+---@field from? integer # the sending peer; nil from outside the test network
+---@field to? integer # the receiving peer; nil for a broadcast
+---@field broadcast boolean
+---@field protocol "udp"|"tcp"|"icmp"|"other"
+---@field source_port? integer
+---@field port? integer # the destination port
+---@field payload string # assign to it to rewrite the packet
+---@field size integer # of the payload, in bytes
+---@field time number # seconds since the start
+local Packet = {}
+
+function Packet:drop() end
+
+---@param time lagbench.Quantity
+function Packet:delay(time) end
+
+---@param copies? integer # default 1
+function Packet:duplicate(copies) end
+
+---@class lagbench.Medium
+local Medium = {}
+
+---Drops every packet, or one peer's, from now on for that long.
+---@param length lagbench.Quantity
+---@param scope? { peer: integer }
+function Medium:outage(length, scope) end
+
+---Calls the rule for each packet that enters the medium. nil removes it.
+---@param rule? fun(packet: lagbench.Packet)
+function Medium:on_packet(rule) end
+
+---@alias lagbench.Media lagbench.Medium|lagbench.Medium[]
+
+---@class lagbench.PeerOptions: lagbench.PeerSettings
+---@field on? lagbench.Media|fun(peer: integer): lagbench.Media? # by default, the ideal bridge
+
+---@class lagbench.PeersOptions: lagbench.PeerOptions
+---@field count? integer # --players wins
+
+---@class lagbench.GameOptions: lagbench.game.Settings
+---@field topology? lagbench.TopologyName|string # a built-in name or a Lua file
+
+---Declares one peer. Peers count from 1 in the order of their declarations.
+---@param options? lagbench.PeerOptions
+function peer(options) end
+
+---Declares several peers alike.
+---@param options? lagbench.PeersOptions
+function peers(options) end
+
+---Chooses the reference peers' topology and settings.
+---@param options lagbench.GameOptions
+function game(options) end
+
+---How long the run lasts, unless --duration says otherwise.
+---@param time lagbench.Quantity
+function duration(time) end
+
+---A value that --set NAME=VALUE or --vary may replace.
+---@generic T: string|number|boolean
+---@param name string
+---@param default T
+---@return T
+function param(name, default) end
+
+---Fails the run unless this holds, as in expect "game.stall_ratio < 5%".
+---@param condition string
+function expect(condition) end
+
+---Calls the action once, that long after the start.
+---@param time lagbench.Quantity
+---@param action fun(seconds: number)
+function at(time, action) end
+
+---Calls the action at this interval, until it returns false.
+---@param interval lagbench.Quantity
+---@param action fun(seconds: number): boolean?
+function every(interval, action) end
+
+---@return number seconds # since the start
+function now() end
+
+---Keeps groups of peers apart for that long, as in partition({ { 1, 2 }, { 3, 4 } }, "2s").
+---@param groups integer[][]
+---@param length lagbench.Quantity
+function partition(groups, length) end
+
+---The first line of a run folder's scenario.lua: the command line that it was run with.
+---@param options table
+function run_with(options) end

@@ -1,0 +1,70 @@
+---@meta
+-- What a topology file may call. Every peer runs the file, which defines some of these globals:
+--
+--   start()                  once, when the game begins
+--   tick()                   on each tick of this peer's clock
+--   receive(from, payload)   for each datagram
+--   plan(players)            returns the number of peers, to add some that do not play
+
+---Seconds, or a time with its unit such as "20ms".
+---@alias lagbench.Time number|string
+
+---This peer's number, from 1.
+---@type integer
+me = nil
+
+---@type integer
+peer_count = nil
+
+---Ticks a second.
+---@type number
+tic_rate = nil
+
+---Declares game.NAME at the top of the file, and returns this peer's value. The default decides
+---its kind; a time comes back in seconds, and "30%" as 0.3.
+---@param name string
+---@param default boolean|number|string
+---@param help? string
+---@return any
+function setting(name, default, help) end
+
+---Sends a datagram. Naming the tics whose commands it holds lets reports explain stalls.
+---@param to integer
+---@param payload string
+---@param first_tic? integer
+---@param tic_count? integer # default 1
+function send(to, payload, first_tic, tic_count) end
+
+---Sends one datagram to every other peer.
+---@param payload string
+---@param first_tic? integer
+---@param tic_count? integer # default 1
+function broadcast(payload, first_tic, tic_count) end
+
+---Calls the action once, that long from now.
+---@param wait lagbench.Time
+---@param action fun()
+function after(wait, action) end
+
+---Reports that this peer ran a tic. Hashes that differ between peers are a desync.
+---@param number integer
+---@param hash? integer|string # of the game's state afterwards
+function tic(number, hash) end
+
+---Reports that one of this peer's own commands has run, for input latency.
+---@param sampled_at lagbench.Time # what now() gave when it was sampled
+function command_run(sampled_at) end
+
+---Reports that one of this peer's commands will never run.
+function command_lost() end
+
+---Reports that a tic used an old command of this peer's again.
+function command_repeated() end
+
+---Adds a sample to game.figures.NAME in the result.
+---@param name string
+---@param value number
+function figure(name, value) end
+
+---Says that this peer does not play, as a dedicated host.
+function spectate() end
