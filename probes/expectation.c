@@ -137,7 +137,7 @@ bool expectation_has_window(const struct expectation *expectation)
     return expectation->from_ns > 0 || expectation->to_ns != TIME_NEVER;
 }
 
-static bool measured_in_windows(const struct metric *metric)
+static bool measured_in_windows(const struct metric_path *metric)
 {
     if (metric->scope == METRIC_OF_RUN)
         return text_starts(metric->path, "game.") || text_starts(metric->path, "traffic.");

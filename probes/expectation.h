@@ -9,7 +9,7 @@ enum { ALLOW_BELOW = 1, ALLOW_EQUAL = 2, ALLOW_ABOVE = 4 };
 
 struct expectation {
     char name[METRIC_NAME_BYTES]; /* the metric, as it was written */
-    struct metric metric;
+    struct metric_path metric;
     unsigned allowed;
     double limit;           /* in the metric's unit */
     bool of_sent;           /* a count of packets, limited as a share of those sent */

@@ -72,7 +72,7 @@ bool expectations_check(const struct expectations *expectations, uint32_t peer_c
 {
     for (size_t i = 0; i < expectations->count; i++) {
         const struct entry *entry = &expectations->entries[i];
-        const struct metric *metric = &entry->rule.metric;
+        const struct metric_path *metric = &entry->rule.metric;
         uint32_t peer = metric->peer > metric->to ? metric->peer : metric->to;
         if (peer_count > 0 && peer > peer_count)
             return fail(error, "%s: '%s': there is no peer %u; peers count from 1 to %u",
@@ -141,7 +141,7 @@ static bool names_peer(uint32_t wanted, double peer)
 static struct reading read_metric(const struct expectation *rule, const json_t *result)
 {
     static const char *const lists[] = { "", "peers", "flows", "media" };
-    const struct metric *metric = &rule->metric;
+    const struct metric_path *metric = &rule->metric;
     struct reading reading = { .value = NAN };
     if (metric->scope == METRIC_OF_RUN)
         read_holder(rule, result, "", &reading);
@@ -188,7 +188,7 @@ static void add_quantity(struct text *out, const struct expectation *rule, doubl
 static const char *why_unmeasured(const struct entry *entry, const struct reading *reading,
                                   const json_t *result)
 {
-    const struct metric *metric = &entry->rule.metric;
+    const struct metric_path *metric = &entry->rule.metric;
     if (json_figure_at(result, "traffic.delivered") == 0)
         return "no packet crossed";
     if (entry->window && json_object_size(entry->window) == 0)

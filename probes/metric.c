@@ -59,7 +59,7 @@ static bool take_peer(const char **text, uint32_t *peer)
 }
 
 /* Reads whose metric it is, and returns the rest of the name; NULL on error. */
-static const char *take_scope(const char *text, json_t *specimen, struct metric *metric,
+static const char *take_scope(const char *text, json_t *specimen, struct metric_path *metric,
                               struct error *error)
 {
     char step[METRIC_NAME_BYTES];
@@ -138,10 +138,11 @@ static bool refuse_misplaced(const char *text, const char *from_step, json_t *sp
     return false;
 }
 
-bool metric_parse(const char *text, json_t *specimen, struct metric *metric, struct error *error)
+bool metric_parse(const char *text, json_t *specimen, struct metric_path *metric,
+                  struct error *error)
 {
     static const char *const lists[] = { NULL, "peers", "flows", "media" };
-    *metric = (struct metric){ 0 };
+    *metric = (struct metric_path){ 0 };
     if (strlen(text) >= METRIC_NAME_BYTES / 2)
         return fail(error, "unknown metric '%.60s...': no name is that long", text);
     const char *rest = take_scope(text, specimen, metric, error);

@@ -11,7 +11,7 @@ enum metric_scope { METRIC_OF_RUN, METRIC_OF_PEER, METRIC_OF_FLOW, METRIC_OF_MED
 
 enum { METRIC_NAME_BYTES = 200 };
 
-struct metric {
+struct metric_path {
     enum metric_scope scope;
     uint32_t peer;                  /* a flow's sender; 0 for every one */
     uint32_t to;                    /* a flow's receiver; 0 for every one */
@@ -26,7 +26,8 @@ enum metric_unit { UNIT_NONE, UNIT_MS, UNIT_US, UNIT_S, UNIT_BPS, UNIT_SHARE, UN
 json_t *metric_specimen(void);
 
 /* Refuses a name that `specimen` lacks, and offers the nearest. */
-bool metric_parse(const char *text, json_t *specimen, struct metric *metric, struct error *error);
+bool metric_parse(const char *text, json_t *specimen, struct metric_path *metric,
+                  struct error *error);
 
 /* By the names in a path: "delay_ms.p95" is in milliseconds. */
 enum metric_unit metric_unit(const char *path);

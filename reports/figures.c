@@ -85,6 +85,13 @@ enum tone tone_of_share(double share)
     return share < 0.01 ? TONE_GOOD : share < 0.05 ? TONE_FAIR : TONE_BAD;
 }
 
+enum tone tone_of_play(double stalled, double speed, double lost_share, double lag_ms)
+{
+    bool flawed =
+        speed < FULL_SPEED || tone_of_share(lost_share) > TONE_GOOD || lag_ms > NOTICEABLE_LAG_MS;
+    return tone_of_share(stalled) == TONE_GOOD && flawed ? TONE_FAIR : tone_of_share(stalled);
+}
+
 void table_add_fields(struct block *table, const struct field *fields, const json_t *rows)
 {
     for (; fields->heading; fields++) {

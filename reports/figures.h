@@ -5,6 +5,10 @@
 #include "bench/core/units.h"
 #include "reports/document.h"
 
+/* Rules of thumb, for wording and colour only. */
+#define FULL_SPEED 0.97 /* of the tic rate */
+#define NOTICEABLE_LAG_MS 150
+
 /* To about three digits, with the unit; "-" for NaN. */
 struct quantity show_number(double value);
 struct quantity show_ms(double ms);
@@ -20,6 +24,8 @@ const char *plural(double count);
 
 /* How a share of time stalled, or of commands lost, feels. */
 enum tone tone_of_share(double share);
+/* How a game feels, all told. Stalls decide; a smooth game that is slow or laggy is only fair. */
+enum tone tone_of_play(double stalled, double speed, double lost_share, double lag_ms);
 
 /* A column of a table whose rows are JSON objects. Lists of them end with a NULL heading. */
 struct field {

@@ -22,7 +22,8 @@ void section_traffic(struct document *document, const struct findings *findings)
 void section_drops(struct document *document, const struct findings *findings);
 void section_command(struct document *document, const json_t *result);
 
-/* The name of a flow's end, "from" or "to": a capture's address, or a peer's number. Free it. */
-char *flow_end_name(const json_t *flow, const char *end);
+/* As in a ping log; everywhere else a delay is one way. */
+bool delay_is_round_trip(const json_t *result);
+json_t *timeline_plot_data(const struct findings *findings);
 
 #endif

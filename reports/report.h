@@ -6,8 +6,18 @@
 
 #include "probes/recorder.h"
 
+enum report_kind { REPORT_RUN, REPORT_COMPARISON, REPORT_ANALYSIS };
+
+enum report_kind report_kind(const json_t *result);
+/* With its article: "a run". */
+const char *report_kind_name(enum report_kind kind);
+
 /* `findings->series` may be NULL or empty. Write errors are left in the stream. */
 void report_text(FILE *out, const struct findings *findings, bool colour);
 void report_html(FILE *out, const struct findings *findings);
+void report_markdown(FILE *out, const struct findings *findings);
+void report_json(FILE *out, const struct findings *findings);
+void report_csv(FILE *out, const struct findings *findings);
+void report_junit(FILE *out, const struct findings *findings);
 
 #endif

@@ -83,4 +83,5 @@ void outline_run(struct document *document, const struct findings *findings)
     section_traffic(document, findings);
     section_drops(document, findings);
     section_command(document, result);
+    document->plots = timeline_plot_data(findings);
 }

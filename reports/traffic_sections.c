@@ -10,18 +10,22 @@
 
 enum { FLOWS_IN_PAGES = 24 };
 
-char *flow_end_name(const json_t *flow, const char *end)
+bool delay_is_round_trip(const json_t *result)
 {
-    char key[32];
-    snprintf(key, sizeof key, "%s_name", end);
-    return text_at(flow, key)[0] ? text_copy(text_at(flow, key))
-                                 : text_copy(show_at(flow, end).text);
+    return json_object_get(result, "probes_answered");
+}
+
+/* A capture's address, or a peer's number. Free it. */
+static char *flow_end_name(const json_t *flow, const char *end)
+{
+    return text_copy(text_at(flow, end)[0] ? text_at(flow, end) : show_at(flow, end).text);
 }
 
 static void add_distributions(struct document *document, const json_t *result)
 {
-    static const struct field rows[] = {
-        { "Delay, one way", "traffic.delay_ms", IN_ALL },
+    const struct field rows[] = {
+        { delay_is_round_trip(result) ? "Round trip" : "Delay, one-way", "traffic.delay_ms",
+          IN_ALL },
         { "Gap between arrivals", "traffic.gap_ms", IN_ALL },
         { "Input lag", "game.input_latency_ms", IN_ALL },
         { "lagbench's lateness", "emulator.lateness_us", IN_ALL },
@@ -98,7 +102,7 @@ static void add_flows(struct document *document, const json_t *result)
     bool captured = json_object_get(result, "kind");
     const json_t *flows = json_object_get(result, "flows");
     json_t *chosen = choose_flows(flows, captured ? "delivered" : "gap_ms.max"), *flow;
-    unsigned shown = captured ? IN_ALL : IN_PAGES;
+    unsigned shown = captured && json_array_size(flows) > 1 ? IN_ALL : IN_PAGES;
     if (json_array_size(flows) > 0)
         document_say(document, BLOCK_HEADING, IN_PAGES, "Flows");
     struct block *table = document_block(document, BLOCK_TABLE, shown);

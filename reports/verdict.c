@@ -8,9 +8,6 @@
 #include "reports/figures.h"
 #include "reports/outline.h"
 
-#define FULL_SPEED 0.97       /* of the tic rate */
-#define NOTICEABLE_LAG_MS 150 /* a rule of thumb, for the wording only */
-
 static double game_speed(const json_t *result)
 {
     return json_figure_at(result, "game.tics_per_second") / json_figure_at(result, "tic_rate");
@@ -58,9 +55,7 @@ static enum tone word_game(struct text *text, const json_t *result)
         text_add(text, ", but lost %s of the players' commands", show_share(lost).text);
     else if (lag_ms > NOTICEABLE_LAG_MS)
         text_add(text, ", but input took %s to show", show_ms(lag_ms).text);
-    else
-        return TONE_GOOD;
-    return TONE_FAIR;
+    return tone_of_play(stalled, speed, lost, lag_ms);
 }
 
 static enum tone word_headline(struct text *text, const json_t *result)

@@ -5,6 +5,8 @@
 #include "reports/document.h"
 #include "reports/escape.h"
 
+enum { WIDEST_MATRIX = 7 };
+
 static const char *const tone_classes[] = {
     [TONE_PLAIN] = "", [TONE_GOOD] = " good", [TONE_FAIR] = " fair", [TONE_BAD] = " bad"
 };
@@ -34,10 +36,20 @@ static void write_cell(FILE *out, const char *tag, const char *style, const stru
     fprintf(out, "</%s>", tag);
 }
 
+/* It repeats its column's heading, for layouts in which tiles wrap. */
+static void write_tile(FILE *out, const char *heading, const struct cell *cell)
+{
+    open_cell(out, "td", "", cell);
+    write_between(out, "<i>", heading, "</i> ");
+    write_between(out, "<b>", cell->text, "</b> ");
+    write_between(out, "<small>", cell->detail ? cell->detail : "", "</small></td>");
+}
+
 static void write_table(FILE *out, const struct block *table)
 {
-    fprintf(out, "<div class=\"scroll\" tabindex=\"0\"><table%s>\n<thead><tr>",
-            table->kind == BLOCK_MATRIX ? " class=\"matrix\"" : "");
+    const char *style = table->column_count > WIDEST_MATRIX ? "matrix wrapped" : "matrix";
+    fprintf(out, "<div class=\"scroll\"><table class=\"%s\">\n<thead><tr>",
+            table->kind == BLOCK_MATRIX ? style : "plain");
     for (size_t c = 0; c < table->column_count; c++)
         if (table->columns[c].shown & IN_HTML)
             write_between(out, table->columns[c].numeric ? "<th class=\"n\">" : "<th>",
@@ -45,10 +57,13 @@ static void write_table(FILE *out, const struct block *table)
     fputs("</tr></thead><tbody>\n", out);
     for (size_t row = 0; row < table->cell_count; row += table->column_count) {
         fputs("<tr>", out);
-        for (size_t c = 0; c < table->column_count; c++)
-            if (table->columns[c].shown & IN_HTML)
+        for (size_t c = 0; c < table->column_count; c++) {
+            if (table->kind == BLOCK_MATRIX && c > 0)
+                write_tile(out, table->columns[c].heading, &table->cells[row + c]);
+            else if (table->columns[c].shown & IN_HTML)
                 write_cell(out, c ? "td" : "th", table->columns[c].numeric ? "n" : "",
                            &table->cells[row + c]);
+        }
         fputs("</tr>\n", out);
     }
     fputs("</tbody></table></div>\n", out);

@@ -1,0 +1,77 @@
+#include <string.h>
+
+#include "bench/cli/common.h"
+#include "bench/core/memory.h"
+#include "reports/folder.h"
+#include "reports/report.h"
+
+typedef void report_writer(FILE *out, const struct findings *findings);
+
+static void write_summary(FILE *out, const struct findings *findings)
+{
+    report_text(out, findings, wants_colour());
+    size_t index;
+    json_t *warning;
+    json_array_foreach(json_object_get(findings->result, "warnings"), index, warning)
+        if (json_is_string(warning))
+            print_warning(json_string_value(warning));
+}
+
+static const struct {
+    const char *name;
+    report_writer *write;
+} formats[] = {
+    { "text", write_summary },       { "json", report_json },   { "csv", report_csv },
+    { "markdown", report_markdown }, { "junit", report_junit }, { "html", report_html },
+};
+
+static report_writer *choose_writer(const struct arguments *arguments, struct error *error)
+{
+    const char *name = flag_value(arguments, "format");
+    bool json = flag_given(arguments, "json");
+    if (json && name && !text_same(name, "json")) {
+        error_set(error, EXIT_BAD_INPUT, "--json and --format %s disagree; give one", name);
+        return NULL;
+    }
+    if (!name)
+        return json ? report_json : write_summary;
+    struct hint hint = { .wrong = name };
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (text_same(name, formats[i].name))
+            return formats[i].write;
+        hint_offer(&hint, formats[i].name);
+    }
+    error_set(error, EXIT_BAD_INPUT, "--format: unknown format '%s': %s", name, hint_text(&hint));
+    return NULL;
+}
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    struct findings findings;
+    report_writer *write = choose_writer(arguments, error);
+    if (!write || !findings_load(arguments->operands[0], &findings, error))
+        return error->status;
+    write(stdout, &findings);
+    json_decref(findings.result);
+    json_decref(findings.series);
+    return EXIT_DONE;
+}
+
+static const struct flag flags[] = {
+    { "format", "FORMAT", "text (the default), json, csv, markdown, junit or html", false },
+    { "json", NULL, "the same as --format json", false },
+    { 0 },
+};
+
+const struct command report_command = {
+    .name = "report",
+    .operands = "DIR",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Render the folder of a run, comparison or analysis",
+    .details = "Writes to standard output, and exits 0 whether or not the run passed. DIR may also "
+               "be a file that holds what --json printed, which has no plots.",
+    .example = "lagbench report out --format junit > lagbench.xml",
+    .flag_groups = (const struct flag *const[]){ flags, NULL },
+    .run = run,
+};

@@ -1,0 +1,22 @@
+/* A comparison's summary, arranged for reading: competitors across, everything else down. */
+#ifndef LAGBENCH_REPORTS_GRID_H
+#define LAGBENCH_REPORTS_GRID_H
+
+#include <jansson.h>
+
+/*
+ * {axis, varying: [DIMENSION], labels: [text], groups: [{title, verdict, rows: {LABEL: ROW}}]}.
+ * A dimension is "scenario", "topology", "players" or a varied setting. Each row is the summary's,
+ * with `index`, `best`, and `at`: {DIMENSION: text}.
+ */
+json_t *grid_new(const json_t *result);
+
+/* "3g, p2p, 4 players, delay=5ms": in the listed dimensions, or all if that is NULL. Free it. */
+char *combination_name(const json_t *combination, const json_t *dimensions);
+
+/* A summary row's `part` ("mean", "low", "high") of a metric; NaN if it has none. */
+double row_figure(const json_t *row, const char *metric, const char *part);
+/* The result of the row's Nth run, from 0; NULL past the last. */
+json_t *row_run(const json_t *result, const json_t *row, size_t index);
+
+#endif
