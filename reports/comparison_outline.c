@@ -47,19 +47,13 @@ static void add_title(struct document *document, const json_t *result, const jso
     json_decref(fixed);
 }
 
-/* Names the groups in which the label is among the best, and returns how many there are. */
-static size_t list_wins(const json_t *groups, const char *label, struct text *names)
+/* In how many groups the label is among the best. */
+static size_t count_wins(const json_t *groups, const char *label)
 {
     size_t wins = 0, index;
     json_t *group;
-    json_array_foreach(groups, index, group) {
-        const json_t *row = json_object_get(json_object_get(group, "rows"), label);
-        if (json_is_true(json_object_get(row, "best")) && wins++ < MOST_NAMED)
-            text_add(names, "%s%s", wins > 1 ? strchr(names->data, ',') ? "; " : " · " : "",
-                     text_at(group, "title"));
-    }
-    if (wins > MOST_NAMED)
-        text_add(names, " and %zu more", wins - MOST_NAMED);
+    json_array_foreach(groups, index, group)
+        wins += json_is_true(json_at(json_object_get(json_at(group, "rows"), label), "best"));
     return wins;
 }
 
@@ -72,51 +66,48 @@ static size_t count_outcomes(const json_t *groups, const char *outcome)
     return count;
 }
 
+/* The label that is the one best in every group; NULL if there is none. */
+static const char *sole_best(const json_t *grid)
+{
+    const json_t *groups = json_object_get(grid, "groups");
+    size_t index, count = json_array_size(groups);
+    json_t *label;
+    if (count_outcomes(groups, "winner") + count_outcomes(groups, "leader") < count)
+        return NULL;
+    json_array_foreach(json_object_get(grid, "labels"), index, label)
+        if (count_wins(groups, json_string_value(label)) == count)
+            return json_string_value(label);
+    return NULL;
+}
+
 static void word_across_groups(struct block *verdict, const json_t *grid)
 {
     const json_t *groups = json_object_get(grid, "groups");
-    size_t count = json_array_size(groups), index, most = 0;
-    size_t won = count_outcomes(groups, "winner"), led = count_outcomes(groups, "leader");
-    size_t traded = count_outcomes(groups, "trade");
-    const char *leader = "";
-    json_t *label;
-    json_array_foreach(json_object_get(grid, "labels"), index, label) {
-        struct text names = { 0 };
-        size_t wins = list_wins(groups, json_string_value(label), &names);
-        leader = wins > most ? json_string_value(label) : leader;
-        most = wins > most ? wins : most;
-        free(names.data);
-    }
-    if (most == count && won + led == count)
-        block_add(verdict, "%s %s in all %zu cases.", leader, led ? "leads" : "wins", count);
-    else if (most == 0 && traded == 0)
-        block_add(verdict, "No %s stands out.", axis_noun(grid));
-    else
-        block_add(verdict, "No %s wins everywhere.", axis_noun(grid));
-    if (most == count && won + led == count)
+    size_t count = json_array_size(groups), traded = count_outcomes(groups, "trade");
+    size_t led = count_outcomes(groups, "leader"), won = led + count_outcomes(groups, "winner");
+    if (sole_best(grid)) {
+        block_add(verdict, "%s %s in all %zu cases.", sole_best(grid), led ? "leads" : "wins",
+                  count);
         return;
-
-    struct text summary = { 0 };
-    json_array_foreach(groups, index, label) {
-        const char *name, *outcome = text_at(label, "verdict.outcome");
-        bool trade = strcmp(outcome, "trade") == 0;
-        size_t named = 0;
-        json_t *row;
-        if (index == MOST_NAMED)
-            break;
-        text_add(&summary, "%s%s: %s", index ? " " : "", text_at(label, "title"),
-                 trade ? "a trade" : "");
-        json_object_foreach(json_object_get(label, "rows"), name, row)
-            if (json_is_true(json_object_get(row, "best")))
-                text_add(&summary, "%s%s",
-                         named++ ? trade ? " and " : " or "
-                         : trade ? " between "
-                                 : "",
-                         name);
-        text_add(&summary, named || trade ? "." : "nothing to choose.");
     }
-    block_add(verdict, "%s", summary.data);
-    free(summary.data);
+    block_add(verdict, won + traded ? "No %s wins everywhere." : "No %s stands out.",
+              axis_noun(grid));
+    for (size_t i = 0; i < count && count <= MOST_NAMED; i++) {
+        const json_t *group = json_array_get(groups, i);
+        struct text best = { 0 };
+        bool trade = strcmp(text_at(group, "verdict.outcome"), "trade") == 0;
+        const char *label;
+        json_t *row;
+        json_object_foreach(json_object_get(group, "rows"), label, row)
+            if (json_is_true(json_object_get(row, "best")))
+                text_add(&best, "%s%s", best.data ? " or " : "", label);
+        block_add(verdict, "%s: %s%s.", text_at(group, "title"),
+                  best.data ? best.data
+                  : trade   ? "any"
+                            : "nothing to choose",
+                  trade ? ", each at a price" : "");
+        free(best.data);
+    }
 }
 
 static void add_verdict(struct document *document, const json_t *result, const json_t *grid)

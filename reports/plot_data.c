@@ -52,9 +52,10 @@ json_t *timeline_plot_data(const struct findings *findings)
     static const char *const peer_keys[] = { "peer", "stall_ratio", "stall_causes", NULL };
     static const char *const medium_keys[] = { "name", "kind", "peers", NULL };
     const json_t *result = findings->result, *peers = json_object_get(result, "peers");
-    return json_pack("{sO? so so sI so so so sb}", "series",
-                     json_object_size(findings->series) ? findings->series : NULL, "tic_rate",
-                     json_figure(json_figure_at(result, "tic_rate")), "peers",
+    size_t media = json_array_size(json_object_get(result, "media"));
+    return json_pack("{sO? sI so sI so so so sb}", "series",
+                     json_object_size(findings->series) ? findings->series : NULL, "media_omitted",
+                     (json_int_t)(media > MOST_MEDIA ? media - MOST_MEDIA : 0), "peers",
                      pick(peers, MOST_PEERS, peer_keys), "peer_count",
                      (json_int_t)json_array_size(peers), "media",
                      pick(json_object_get(result, "media"), MOST_MEDIA, medium_keys), "events",

@@ -1,11 +1,13 @@
 /* A document as one page that needs no network. Only its plots need JavaScript. */
-#include <stdlib.h>
+#include <string.h>
 
 #include "bench/core/embedded.h"
 #include "reports/document.h"
 #include "reports/escape.h"
 
-enum { WIDEST_MATRIX = 7 };
+enum { WIDEST_MATRIX = 7, SHORT_TAG = 8 };
+
+#define FIRST_SCRIPT "reports/assets/base.js"
 
 static const char *const tone_classes[] = {
     [TONE_PLAIN] = "", [TONE_GOOD] = " good", [TONE_FAIR] = " fair", [TONE_BAD] = " bad"
@@ -71,10 +73,14 @@ static void write_table(FILE *out, const struct block *table)
 
 static void write_list(FILE *out, const struct block *list)
 {
+    const char *style = "tagged";
+    for (size_t i = 0; i < list->cell_count; i++)
+        if (list->cells[i].detail && strlen(list->cells[i].detail) > SHORT_TAG)
+            style = "tagged wide";
     fputs("<ul>\n", out);
     for (size_t i = 0; i < list->cell_count; i++) {
         const struct cell *cell = &list->cells[i];
-        open_cell(out, "li", cell->detail ? "tagged" : "", cell);
+        open_cell(out, "li", cell->detail ? style : "", cell);
         if (cell->detail)
             write_between(out, "<b>", cell->detail, "</b> ");
         write_between(out, "<span>", cell->text, "</span></li>\n");
@@ -125,7 +131,8 @@ static void write_block(FILE *out, const struct block *block)
 static void write_assets(FILE *out, const char *ending)
 {
     for (const struct embedded_file *file = embedded_files; file->path; file++)
-        if (text_starts(file->path, "reports/assets/") && text_ends(file->path, ending))
+        if (text_starts(file->path, "reports/assets/") && text_ends(file->path, ending) &&
+            strcmp(file->path, FIRST_SCRIPT) != 0)
             fputs(file->text, out);
 }
 
@@ -166,6 +173,7 @@ void document_write_html(FILE *out, const struct document *document)
         json_dump_callback(document->plots, write_inert, out,
                            JSON_COMPACT | JSON_REAL_PRECISION(9));
         fputs("</script>\n<script>\n\"use strict\";\n", out);
+        fputs(embedded_find(FIRST_SCRIPT)->text, out);
         write_assets(out, ".js");
         fputs("showPlots();\n</script>\n", out);
     }

@@ -1,0 +1,99 @@
+// Each flow's arrivals: its gaps over the whole run, and a few seconds packet by packet.
+
+const FLOWS_AT_ONCE = 15;
+const TENTH_MS = 1e-4;
+
+// Flows in the order to show them, in lists short enough to read. A capture's busiest come first.
+function flowPages() {
+  const name = (end) => data.names[end] ?? end;
+  const captured = Object.keys(data.names).length > 0;
+  const flows = series.flows.map((flow, index) => ({
+    ...flow,
+    index,
+    label: `${name(flow.from)} → ${name(flow.to)}`,
+    title: captured ? `${name(flow.from)} → ${name(flow.to)}` : `Peer ${flow.from} to peer ${flow.to}`,
+    track: flow.gap_ms,
+    packets: series.arrivals[0]?.flows[index].steps.length ?? 0,
+  }));
+  flows.sort((a, b) => (captured ? b.packets - a.packets : a.to - b.to || a.from - b.from));
+  const length = Math.ceil(flows.length / FLOWS_AT_ONCE);
+  const pages = Array.from({ length }, (_, page) => flows.slice(page * FLOWS_AT_ONCE, (page + 1) * FLOWS_AT_ONCE));
+  const worst = nearest(pages, (page) => -greatest(page.flatMap((flow) => flow.track?.max ?? [])));
+  return { pages, first: captured ? pages[0] : worst };
+}
+
+function rasterRows(flows, excerpt) {
+  return flows.map((flow) => {
+    const { steps, delays, drops } = excerpt.flows[flow.index];
+    const batches = batchesOf(runningTotals(steps, excerpt.from_s, TENTH_MS));
+    return { ...flow, batches, delays, drops: runningTotals(drops, excerpt.from_s, TENTH_MS) };
+  });
+}
+
+// Room for about a hundred packets of the busiest flow, around the worst wait if there is one.
+function homeView(excerpt, width) {
+  const packets = greatest(excerpt.flows.map((flow) => flow.steps.length));
+  const span = ((excerpt.to_s - excerpt.from_s) / Math.max(packets, 1)) * clamp(width / 10, 45, 100);
+  const { from_s, to_s } = excerpt.worst ?? { from_s: excerpt.from_s, to_s: excerpt.from_s };
+  const margin = Math.max(span - (to_s - from_s), span / 2) / 2;
+  return [from_s - margin, to_s + margin];
+}
+
+function addChoice(chart, title, items, chosen, label, choose) {
+  if (items.length < 2) return;
+  const select = html(chart.caption, "select", { "aria-label": title });
+  for (const item of items) html(select, "option", {}, label(item));
+  select.selectedIndex = items.indexOf(chosen);
+  select.addEventListener("change", () => choose(items[select.selectedIndex]));
+  return select;
+}
+
+plots.arrivals = (place) => {
+  if (!series?.arrivals?.length) return;
+  const excerpts = series.arrivals;
+  const { pages, first } = flowPages();
+  let flows = first;
+  let excerpt = excerpts[excerpts.length - 1];
+  const zoom = new Zoom(excerpt.from_s, excerpt.to_s, homeView(excerpt, place.clientWidth));
+  const whole = excerpts[0].to_s >= series.duration_s;
+  const raster = rasterChart(place, {
+    title: "Arrivals, packet by packet",
+    note: `Opens on the longest wait of all.${whole ? "" : " Single packets are kept only around it and from the start."}`,
+    legend: [...RASTER_LEGEND, ["dropped", RED, "✕"]],
+    zoom,
+    events: data.events,
+    rows: rasterRows(flows, excerpt),
+  });
+  const gaps = waitChart(place, {
+    title: "Gaps between arrivals",
+    note: series.flows_omitted ? `${series.flows_omitted} more flows are in the totals, but not drawn.` : "",
+    noun: "gap",
+    ink: BLUE,
+    rows: flows,
+  });
+
+  const showExcerpt = (chosen) => {
+    excerpt = chosen;
+    raster.spec.rows = rasterRows(flows, excerpt);
+    zoom.limit(excerpt.from_s, excerpt.to_s, homeView(excerpt, place.clientWidth));
+  };
+  const stretch = (e) => `${e.from_s.toFixed(1)} to ${e.to_s.toFixed(1)} s`;
+  const stretches = addChoice(raster, "Stretch of time", excerpts, excerpt, stretch, showExcerpt);
+  const range = (page) => `Flows ${page[0].label} … ${page[page.length - 1].label}`;
+  addChoice(raster, "Flows", pages, flows, range, (page) => {
+    gaps.spec.rows = flows = page;
+    raster.spec.rows = rasterRows(flows, excerpt);
+    gaps.draw();
+    raster.draw();
+  });
+
+  timeline.listeners.push(() => {
+    const middle = (timeline.from + timeline.to) / 2;
+    const holder = excerpts.find((e) => e.from_s <= middle && middle <= e.to_s);
+    if (timeline.to - timeline.from >= timeline.most) return zoom.reset();
+    if (!holder) return;
+    if (holder !== excerpt) showExcerpt(holder);
+    if (stretches) stretches.selectedIndex = excerpts.indexOf(holder);
+    zoom.show(timeline.from, timeline.to);
+  });
+};

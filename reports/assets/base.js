@@ -1,0 +1,90 @@
+// What every plot uses. The page holds this file, the others in name order, and a call to showPlots.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+
+// By the name in an element's data-plot: a function that fills the element.
+const plots = {};
+
+function showPlots() {
+  for (const place of document.querySelectorAll("[data-plot]")) plots[place.dataset.plot](place);
+}
+
+// Text goes in as text, never as markup.
+function attach(parent, element, attributes, text) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  if (text !== undefined) element.textContent = text;
+  return parent.appendChild(element);
+}
+
+function html(parent, tag, attributes = {}, text) {
+  return attach(parent, document.createElement(tag), attributes, text);
+}
+
+// Taken from the parser, so that the page holds no address of any kind.
+const SVG_NAMESPACE = new DOMParser().parseFromString("<svg>", "text/html").body.firstChild.namespaceURI;
+
+function svg(parent, tag, attributes = {}, text) {
+  return attach(parent, document.createElementNS(SVG_NAMESPACE, tag), attributes, text);
+}
+
+// A new section of the page, before the plot's own or after those that earlier plots added.
+function newSection(place, heading, note) {
+  const section = document.createElement("section");
+  const sections = [...document.querySelectorAll("section")];
+  const own = place.closest("section");
+  const next = sections.slice(sections.indexOf(own) + 1).find((other) => !other.dataset.added);
+  section.dataset.added = "yes";
+  own.parentNode.insertBefore(section, next);
+  html(section, "h2", {}, heading);
+  html(section, "p", { class: "note" }, note);
+  return section;
+}
+
+const COLOURS = 8;
+const MARKS = ["●", "■", "▲", "◆", "▼"];
+const colour = (index) => `var(--c${index % COLOURS})`;
+const mark = (index) => MARKS[index % MARKS.length];
+const BLUE = colour(0);
+const AMBER = colour(1);
+const RED = colour(5);
+
+// `entries` are [label, colour, mark].
+function legend(parent, entries) {
+  const list = html(parent, "div", { class: "legend" });
+  for (const [label, ink, shape = "■"] of entries) {
+    const entry = html(list, "span");
+    html(entry, "i", { style: `color:${ink}` }, shape);
+    entry.append(label);
+  }
+}
+
+const greatest = (values) => values.reduce((most, value) => (value > most ? value : most), 0);
+const total = (values) => values.reduce((sum, value) => sum + value, 0);
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+const distinct = (values) => [...new Set(values)];
+const number = (value) => String(Math.abs(value) >= 100 ? Math.round(value) : +value.toPrecision(3));
+const seconds = (time) => `${+time.toFixed(3)} s`;
+
+// The item for which `distance` is least.
+function nearest(items, distance) {
+  return items.reduce((best, item) => (distance(item) < distance(best) ? item : best), items[0]);
+}
+
+function runningTotals(steps, start, scale) {
+  let sum = 0;
+  return steps.map((step) => start + scale * (sum += step));
+}
+
+const tip = html(document.body, "div", { id: "tip", role: "tooltip", hidden: "" });
+
+function showTip(event, lines) {
+  tip.hidden = !lines;
+  if (!lines) return;
+  tip.textContent = lines.filter(Boolean).join("\n");
+  const x = clamp(event.clientX + 14, 4, document.documentElement.clientWidth - tip.offsetWidth - 4);
+  const above = event.clientY - tip.offsetHeight - 14;
+  tip.style.left = `${x}px`;
+  tip.style.top = `${above > 4 ? above : event.clientY + 20}px`;
+}
+
+addEventListener("scroll", () => showTip(), { passive: true });

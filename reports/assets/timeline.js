@@ -1,0 +1,164 @@
+// Charts of a run's tracks: figures in bins of time, as series.json holds them.
+
+const series = data.series;
+const timeline = new Zoom(0, series?.duration_s ?? 1);
+
+// The bins of one part of a track that hold a value and touch the view, as [start, value].
+function binsIn(track, part, { from, to }, reach = () => 0) {
+  if (!track) return [];
+  return track[part]
+    .map((value, bin) => [bin * track.bin_s, value])
+    .filter(([start, value]) => value !== null && start <= to && start + track.bin_s + reach(value) >= from);
+}
+
+// Counts as a rate a second, over bins joined until they span `leastSpan` seconds.
+function asRate(track, leastSpan) {
+  const join = Math.ceil(leastSpan / track.bin_s);
+  const bin_s = join * track.bin_s;
+  const length = Math.max(Math.round(series.duration_s / bin_s), 1);
+  const rate = Array.from({ length }, (_, bin) => {
+    const last = bin === length - 1;
+    const count = total(track.sum.slice(bin * join, last ? undefined : (bin + 1) * join));
+    return count / (last ? series.duration_s - bin * bin_s : bin_s);
+  });
+  return { bin_s, rate };
+}
+
+// A line breaks where its track has been silent for a while.
+function trackPath(frame, track, part) {
+  const bins = binsIn(track, part, { from: -Infinity, to: Infinity });
+  const steps = bins.slice(1).map(([start], index) => start - bins[index][0]).sort((a, b) => a - b);
+  const silence = Math.max(4 * (steps[steps.length >> 1] ?? 0), 0.4);
+  return bins.map(([start, value], index) => {
+    const joined = index > 0 && start - bins[index - 1][0] <= silence;
+    return `${joined ? "L" : "M"}${frame.x(start + track.bin_s / 2)} ${frame.y(value)}${joined ? "" : "h1"}`;
+  });
+}
+
+// The greatest value under the pointer, so that a spike one bin wide can be read.
+function valueNear(frame, track, part, { px, x }) {
+  const under = binsIn(track, part, { from: frame.x.invert(px - 2), to: frame.x.invert(px + 2) });
+  if (under.length) return greatest(under.map(([, value]) => value));
+  const around = binsIn(track, part, { from: frame.x.invert(px - 20), to: frame.x.invert(px + 20) });
+  return nearest(around, ([start]) => Math.abs(start - x))?.[1];
+}
+
+// `lines` are {label, track, part}, and perhaps `ink` and `area`.
+function lineChart(parent, { title, label, unit, lines, height = 130, whole, note }) {
+  const drawn = lines.filter((line) => line.track).map((line, index) => ({ ink: colour(index), ...line }));
+  if (!drawn.length) return;
+  const most = (view) => greatest(drawn.flatMap((l) => binsIn(l.track, l.part, view).map(([, v]) => v)));
+  new Chart(parent, {
+    title,
+    note,
+    height,
+    zoom: timeline,
+    events: data.events,
+    legend: drawn.length <= COLOURS && drawn.map((line) => [line.label, line.ink, "━"]),
+    y: (view) => fromZero(label, most(view), { whole }),
+    draw(frame) {
+      for (const { track, part, ink } of drawn)
+        stroke(frame, ink, trackPath(frame, track, part), { "stroke-width": 1.3 });
+    },
+    hover(frame, point) {
+      const values = drawn.map((line) => [line.label, valueNear(frame, line.track, line.part, point)]);
+      const known = values.filter(([, value]) => value !== undefined).sort((a, b) => b[1] - a[1]);
+      const lines = known.slice(0, 12).map(([name, value]) => `${name}: ${number(value)}${unit}`);
+      return [seconds(point.x), ...(lines.length ? lines : ["Nothing was measured here"])];
+    },
+  });
+}
+
+// A row for each track of waits, in ms. A wait is drawn at its true length, taller when longer.
+function waitChart(parent, { noun, ink, ...spec }) {
+  const inView = (row, view) => binsIn(row.track, "max", view, (ms) => ms / 1000);
+  return new Chart(parent, {
+    zoom: timeline,
+    events: data.events,
+    ...spec,
+    draw(frame) {
+      const waits = this.rows.map((row) => inView(row, frame));
+      const most = greatest(waits.flat().map(([, ms]) => ms));
+      const bars = waits.flatMap((row, index) =>
+        row.map(([start, ms]) => {
+          const width = Math.max(frame.x(start + ms / 1000) - frame.x(start), 1.2);
+          const height = Math.max(((ROW_HEIGHT - 4) * ms) / most, 2);
+          return box(frame.x(start), frame.rowTop(index) + ROW_HEIGHT - 2, width, -height);
+        }),
+      );
+      fill(frame, ink, bars);
+      const text = most ? `tallest: ${number(most)} ms` : `no ${noun}s`;
+      svg(frame.root, "text", { x: frame.right, y: frame.bottom + 31, "text-anchor": "end" }, text);
+    },
+    hover(frame, { row, px, x }) {
+      const waits = inView(row, { from: frame.x.invert(px - 2), to: frame.x.invert(px + 2) });
+      const [start, ms] = nearest(waits, ([, length]) => -length) ?? [];
+      return [row.title, ms ? `A ${noun} of ${number(ms)} ms, from ${start.toFixed(2)} s` : `No ${noun} at ${seconds(x)}`];
+    },
+  });
+}
+
+const DELAY_NAME = data.round_trip ? "Round trip" : "One-way delay";
+
+plots.delay = (place) => {
+  const track = series?.delay_ms;
+  lineChart(place, {
+    title: `${DELAY_NAME}, by when the packet was sent`,
+    label: "Delay (ms)",
+    unit: " ms",
+    height: 170,
+    lines: [
+      { label: "most", track, part: "max", ink: AMBER },
+      { label: "least", track, part: "min", ink: colour(4) },
+      { label: "mean", track, part: "mean", ink: BLUE },
+    ],
+  });
+  if (data.round_trip) dropChart(place);
+};
+
+function dropChart(place) {
+  const reasons = Object.entries(series?.drops ?? {});
+  lineChart(place, {
+    title: "Drops by reason",
+    label: "Packets a second",
+    unit: " a second",
+    lines: reasons.map(([label, track]) => ({ label, track: asRate(track, 0.5), part: "rate" })),
+  });
+}
+
+plots.players = (place) => {
+  if (!series?.peers?.length) return;
+  const name = (peer) => data.names[peer] ?? `peer ${peer}`;
+  const perPeer = (track, part) => series.peers.map((p) => ({ label: name(p.peer), track: track(p), part }));
+  const others = data.peer_count > series.peers.length + 1;
+  const rows = series.peers.map((p) => ({ label: name(p.peer), title: name(p.peer), track: p.stall_ms }));
+  if (others) rows.push({ label: "any peer", title: "Any peer", track: series.stall_ms });
+  waitChart(place, {
+    title: "Stalls",
+    note: "Drag across any plot to zoom in on time; double-click to zoom out.",
+    noun: "stall",
+    ink: RED,
+    rows,
+  });
+  lineChart(place, {
+    title: "Game speed",
+    label: "Tics a second",
+    unit: " tics a second",
+    lines: perPeer((peer) => asRate(peer.tics, 1), "rate"),
+  });
+  const lag = perPeer((peer) => peer.input_latency_ms, "max");
+  if (others) lag.push({ label: "worst of all", track: series.input_latency_ms, part: "max" });
+  lineChart(place, { title: "Input lag", label: "Lag (ms)", unit: " ms", lines: lag });
+};
+
+plots.load = (place) => {
+  const perMedium = (key, part) =>
+    (series?.media ?? [])
+      .map((medium, index) => ({ label: data.media[index]?.name ?? "", track: medium[key], part, ink: colour(index) }))
+      .filter(({ track }) => track && greatest(track[part]) > 0);
+  const airtime = perMedium("airtime_percent", "mean");
+  lineChart(place, { title: "Airtime", label: "Channel busy (%)", unit: "%", lines: airtime });
+  const queues = perMedium("queued", "max");
+  lineChart(place, { title: "Queue depth", label: "Packets waiting", unit: " packets", whole: true, lines: queues });
+  dropChart(place);
+};
