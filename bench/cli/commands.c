@@ -6,6 +6,8 @@ extern const struct command check_command;
 extern const struct command sim_command;
 extern const struct command compare_command;
 extern const struct command merge_command;
+extern const struct command report_command;
+extern const struct command diff_command;
 extern const struct command manual_command;
 
 /* In the order of --help. */
@@ -16,6 +18,8 @@ const struct command *const commands[] = {
     &sim_command,
     &compare_command,
     &merge_command,
+    &report_command,
+    &diff_command,
     &manual_command,
     /* One a line. */
     NULL,
