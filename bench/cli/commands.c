@@ -8,6 +8,10 @@ extern const struct command compare_command;
 extern const struct command merge_command;
 extern const struct command report_command;
 extern const struct command diff_command;
+extern const struct command run_command;
+extern const struct command proxy_command;
+extern const struct command ctl_command;
+extern const struct command peer_command;
 extern const struct command manual_command;
 
 /* In the order of --help. */
@@ -20,6 +24,10 @@ const struct command *const commands[] = {
     &merge_command,
     &report_command,
     &diff_command,
+    &run_command,
+    &proxy_command,
+    &ctl_command,
+    &peer_command,
     &manual_command,
     /* One a line. */
     NULL,

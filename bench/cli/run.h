@@ -5,13 +5,14 @@
 #include "bench/cli/common.h"
 #include "bench/drivers/peers/plan.h"
 
-extern const struct flag program_flags[]; /* --server, --peer, --pcap, --interactive, --quiet */
+extern const struct flag program_flags[]; /* --server, --peer, --pcap, --interactive */
 
 /* Starts zeroed. */
 struct run_request {
     struct experiment_options options;
     struct peer_plan plan;
     const char *dissector;
+    char *rate_setting;
 };
 
 /* Release the request either way. */

@@ -5,6 +5,13 @@
 #include "bench/drivers/experiment.h"
 #include "probes/dissectors/wire_tics.h"
 
+/*
+ * Puts the tic rate that a dissector states before the options' other settings, in a new array.
+ * Free `*setting` after the options.
+ */
+bool dissection_adopt_rate(const char *dissector, struct scenario_options *options, char **setting,
+                           struct error *error);
+
 /* experiment_open, with a dissector (NULL: the built-in one) on its recorder. NULL on error. */
 struct experiment *dissection_open_experiment(const struct experiment_options *options,
                                               enum scenario_fault *fault, const char *dissector,

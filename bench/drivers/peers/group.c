@@ -34,6 +34,7 @@ struct peer_group {
     int epoll;
     uint32_t kept_count;
     bool terminated;
+    bool broken; /* a reference peer has failed */
     int64_t realtime_origin_ns;
 };
 
@@ -167,7 +168,21 @@ void peer_group_read_tics(struct peer_group *group, uint32_t peer, int64_t now_n
     }
 }
 
-static void hear_keeper(struct peer_group *group, uint32_t peer)
+static void note_exit(struct peer_group *group, uint32_t peer, int64_t now_ns)
+{
+    if (peer == group->plan->interactive)
+        terminal_claim();
+    peer_group_read_tics(group, peer, now_ns);
+    if (group->terminated)
+        return;
+    /* The others could only wait for it until the duration. */
+    group->broken |= group->plan->reference && group->members[peer].keeper.report.wait_status != 0;
+    if (!group->plan->reference)
+        recorder_game(group->experiment->recorder,
+                      &(struct game_record){ .event = GAME_LEFT, .peer = peer, .at_ns = now_ns });
+}
+
+static void hear_keeper(struct peer_group *group, uint32_t peer, int64_t now_ns)
 {
     struct member *member = &group->members[peer];
     bool had_exited = member->keeper.report.exited;
@@ -176,8 +191,8 @@ static void hear_keeper(struct peer_group *group, uint32_t peer)
         member->kept = false;
         group->kept_count--;
     }
-    if (peer == group->plan->interactive && member->keeper.report.exited && !had_exited)
-        terminal_claim();
+    if (member->keeper.report.exited && !had_exited)
+        note_exit(group, peer, now_ns);
 }
 
 static void serve(struct peer_group *group, int64_t now_ns, int timeout_ms)
@@ -186,9 +201,10 @@ static void serve(struct peer_group *group, int64_t now_ns, int timeout_ms)
     int count = epoll_wait(group->epoll, events, COUNT_OF(events), timeout_ms);
     for (int i = 0; i < count; i++) {
         uint32_t peer = events[i].data.u32 / 2;
-        peer_group_read_tics(group, peer, now_ns);
         if (events[i].data.u32 % 2 == SOURCE_KEEPER)
-            hear_keeper(group, peer);
+            hear_keeper(group, peer, now_ns);
+        else
+            peer_group_read_tics(group, peer, now_ns);
     }
 }
 
@@ -200,8 +216,7 @@ void peer_group_poll(struct peer_group *group, int64_t now_ns)
 void peer_group_await_exit(struct peer_group *group, uint32_t peer, int64_t now_ns)
 {
     while (group->members[peer].kept && !peer_group_exited(group, peer))
-        hear_keeper(group, peer);
-    peer_group_read_tics(group, peer, now_ns);
+        hear_keeper(group, peer, now_ns);
 }
 
 bool peer_group_exited(const struct peer_group *group, uint32_t peer)
@@ -213,7 +228,7 @@ bool peer_group_finished(const struct peer_group *group)
 {
     for (uint32_t peer = group->plan->has_server ? 2 : 1; peer <= group->plan->count; peer++)
         if (!peer_group_exited(group, peer))
-            return false;
+            return group->broken;
     return true;
 }
 

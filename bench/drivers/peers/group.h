@@ -74,8 +74,7 @@ void peer_group_await_exit(struct peer_group *group, uint32_t peer, int64_t now_
 bool peer_group_exited(const struct peer_group *group, uint32_t peer);
 bool peer_group_finished(const struct peer_group *group);
 
-/* network_send, with the tics that the topology or dissector finds, and into the sender's capture.
- */
+/* network_send, with the tics that the topology or dissector finds. Adds to the capture too. */
 bool peer_group_send(struct peer_group *group, int64_t now_ns, const struct interface *from,
                      const uint8_t *frame, size_t size);
 /* Adds a frame that the peer received to its capture, if the plan asks for captures. */

@@ -8,7 +8,7 @@
 
 #include "bench/drivers/peers/process.h"
 
-enum { PIPE_BYTES = 65536, TAIL_BYTES = 600, TAIL_LINES = 5 };
+enum { PIPE_BYTES = 65536, TAIL_BYTES = 600, TAIL_LINES = 4 };
 
 const char *peer_output_name(bool is_stderr)
 {

@@ -8,7 +8,6 @@
 
 #include "bench/core/limits.h"
 #include "bench/core/memory.h"
-#include "bench/drivers/experiment.h"
 
 static bool reserve(struct peer_plan *plan, size_t count, struct error *error)
 {
@@ -55,13 +54,9 @@ static void add_flag(struct text *command, const char *flag, const char *value)
 }
 
 /* Each peer loads the scenario for itself, which gives it exactly the game that `sim` plays. */
-bool peer_plan_reference(struct peer_plan *plan, const struct scenario *scenario,
-                         const struct scenario_options *options, struct error *error)
+static bool plan_game(struct peer_plan *plan, const struct scenario *scenario,
+                      const struct scenario_options *options, struct error *error)
 {
-    struct stat source;
-    if (stat(options->source, &source) == 0 && S_ISFIFO(source.st_mode))
-        return fail(error, "%s: each reference peer reads the scenario, so save it in a file",
-                    options->source);
     if (!reserve(plan, scenario->peer_count, error))
         return false;
     char *program = realpath("/proc/self/exe", NULL);
@@ -75,8 +70,7 @@ bool peer_plan_reference(struct peer_plan *plan, const struct scenario *scenario
     text_add(&command, " peer ");
     text_add_shell_word(&command, options->source);
     text_add(&command, " --players=%u --seed=%" PRIu64 " --duration=%" PRId64 "ns",
-             scenario->players, scenario->seed,
-             scenario->duration_ns ? scenario->duration_ns : DEFAULT_DURATION_NS);
+             scenario->players, scenario->seed, scenario_end_ns(scenario));
     if (options->topology)
         add_flag(&command, "--topology", options->topology);
     for (size_t i = 0; i < options->set_count; i++)
@@ -88,6 +82,21 @@ bool peer_plan_reference(struct peer_plan *plan, const struct scenario *scenario
     free(command.data);
     free(program);
     return true;
+}
+
+bool peer_plan_reference(struct peer_plan *plan, const struct scenario_options *options,
+                         struct error *error)
+{
+    struct stat source;
+    if (stat(options->source, &source) == 0 && S_ISFIFO(source.st_mode))
+        return fail(error, "%s: each reference peer reads the scenario, so save it in a file",
+                    options->source);
+    struct scenario_options quiet = *options;
+    quiet.print = quiet.warn = NULL;
+    struct scenario *scenario = scenario_load(&quiet, NULL, error);
+    bool planned = scenario && plan_game(plan, scenario, options, error);
+    scenario_free(scenario);
+    return planned;
 }
 
 void peer_plan_release(struct peer_plan *plan)

@@ -24,9 +24,9 @@ struct peer_plan {
 /* `server` may be NULL. `players`, unless 0, is the total, reached by repeating the last peer. */
 bool peer_plan_programs(struct peer_plan *plan, const char *server, const char *const *peers,
                         size_t peer_count, uint32_t players, struct error *error);
-/* One `lagbench peer` for each peer of a scenario that was loaded with `options`. */
-bool peer_plan_reference(struct peer_plan *plan, const struct scenario *scenario,
-                         const struct scenario_options *options, struct error *error);
+/* One `lagbench peer` for each peer of the scenario. */
+bool peer_plan_reference(struct peer_plan *plan, const struct scenario_options *options,
+                         struct error *error);
 void peer_plan_release(struct peer_plan *plan);
 
 #endif

@@ -23,12 +23,13 @@ static void take_line(struct tic_reader *reader, int64_t now_ns)
 {
     reader->line[reader->length] = '\0';
     reader->length = 0;
-    struct game_record record;
-    enum tic_line_kind kind = tic_line_parse(reader->line, reader->origin_ns, &record);
+    struct tic_line line;
+    enum tic_line_kind kind = tic_line_parse(reader->line, reader->origin_ns, &line);
     if (kind == TIC_LINE_BAD)
         complain(reader);
     if (kind != TIC_LINE_RECORD)
         return;
+    struct game_record record = line.record;
     bool too_late = record.at_ns == TIME_UNKNOWN || record.at_ns > now_ns;
     /* A stopped reference peer accounts for its commands and figures only as it ends. */
     if (reader->run_over && too_late && record.event != GAME_COMMAND_LOST &&

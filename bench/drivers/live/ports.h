@@ -1,0 +1,19 @@
+/* The ports on which the programs in a network namespace are listening. */
+#ifndef LAGBENCH_DRIVERS_LIVE_PORTS_H
+#define LAGBENCH_DRIVERS_LIVE_PORTS_H
+
+#include <stdint.h>
+
+#include "bench/drivers/live/namespaces.h"
+
+/* The first ones found; 0 for none. */
+struct open_ports {
+    uint16_t reachable;
+    uint16_t loopback_ipv4, loopback_ipv6; /* bound to 127.0.0.1 or ::1 alone */
+};
+
+/* `type` is SOCK_DGRAM or SOCK_STREAM, and `port` the one to look for; 0 is any of either. */
+struct open_ports ports_find(const struct namespaces *namespaces, uint32_t peer, int type,
+                             uint16_t port);
+
+#endif
