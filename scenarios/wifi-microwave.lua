@@ -3,8 +3,8 @@
 local air = wifi { standard = "g" }
 peers { count = 4, on = air }
 
-local second = 0
+local step = 0
 every("5s", function()
-    second = (second + 5) % 20
-    air:set { frame_error = second == 5 and "50%" or "0%" }
+    step = step + 1
+    air:set { frame_error = step % 4 == 1 and "50%" or "0%" }
 end)

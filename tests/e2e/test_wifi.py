@@ -269,6 +269,11 @@ class Forwarding(WifiCase):
                 other = self.wifi(f'mode = "{mode}", block = "udp port 53"', peers, **words)
                 self.assertEqual(drop_share(other["traffic"], "blocked"), 0)
 
+    def test_a_loosely_quoted_modern_rate_is_rounded_down_with_a_warning(self):
+        result = self.wifi('standard = "n", rate = "100Mbit"', duration="1s")
+        self.assertEqual(figures(result)["mean_rate_bps"], 90e6)
+        self.assertIn("90Mbit", result["warnings"][0])
+
     def test_contradictory_settings_are_refused(self):
         for settings, *mentions in [
             ('standard = "b", rate = "54Mbit"', "802.11b", "11Mbit"),

@@ -74,7 +74,10 @@ static struct quantity in_megabits(int64_t bps)
     return format_rate((bps + 50000) / 100000 * 100000);
 }
 
-/* While running, a rate between two of the standard's is rounded down, so that ramps work. */
+/*
+ * A rate between two of the standard's is rounded down while running, so that ramps work, and for
+ * 802.11n and ac, which have too many for anyone to know.
+ */
 static bool check_rate(struct medium *medium, const struct wifi_options *options, const char *name,
                        int64_t bps, bool running, struct error *error)
 {
@@ -89,12 +92,17 @@ static bool check_rate(struct medium *medium, const struct wifi_options *options
         return fail(error, "%s %s is beyond 802.11%s, whose %s is %s; change it or the standard",
                     name, format_rate(bps).text, standard, above_bps ? "slowest" : "fastest",
                     in_megabits(below.bps).text);
-    if (!running)
+    if (!running && options->standard < STANDARD_N)
         return fail(error, "%s %s is not a rate of 802.11%s; the nearest are %s and %s", name,
                     format_rate(bps).text, standard, in_megabits(below.bps).text,
                     in_megabits(above_bps).text);
-    warnings_add(medium->warnings, "%s: a %s between two of 802.11%s's is rounded down",
-                 medium->name, name, standard);
+    if (running)
+        warnings_add(medium->warnings, "%s: a %s between two of 802.11%s's is rounded down",
+                     medium->name, name, standard);
+    else
+        warnings_add(medium->warnings, "%s: 802.11%s has no %s of %s; it is rounded down to %s",
+                     medium->name, standard, name, format_rate(bps).text,
+                     in_megabits(below.bps).text);
     return true;
 }
 

@@ -11,9 +11,9 @@
 enum { PACKET_EXPIRES_NS, PACKET_RETRY_CLOCK_NS, PACKET_PROGRESS };
 /* PACKET_PROGRESS: its attempts on this hop, and these flags. */
 enum {
-    PROGRESS_ATTEMPTS = 0xff,
-    PROGRESS_RELEASED = 0x100, /* a beacon has announced it, so its receivers are awake for it */
-    PROGRESS_RECEIVED = 0x200, /* but not passed on, since an earlier frame is missing */
+    PROGRESS_ATTEMPTS = 0xffff,
+    PROGRESS_RELEASED = 0x10000, /* a beacon has announced it, so its receivers are awake for it */
+    PROGRESS_RECEIVED = 0x20000, /* but not passed on, since an earlier frame is missing */
 };
 
 enum role {
