@@ -71,12 +71,12 @@ struct station {
 struct wifi {
     struct medium *medium;
     struct wifi_options options;
-    bool stale; /* the settings have changed since */
     struct phy phy;
     struct phy_rate basic_rate;
-    bool lossy;   /* some frames are garbled */
-    bool holding; /* some member dozes or scans, or still has frames held */
     uint32_t aggregation;
+    bool stale;   /* the medium's settings have changed since these were taken */
+    bool lossy;   /* some frames are garbled */
+    bool holding; /* some member dozes or scans */
 
     struct station *members;
     struct station gateway;
@@ -85,22 +85,22 @@ struct wifi {
     /* The channel, and the latest frame on it. */
     struct contention contention;
     struct timer timer;
-    bool advancing; /* the timer is firing, and will be set afterwards */
     struct contender **senders;
     size_t sender_count;
-    bool beacon_on_air;
     uint64_t frame;
     int64_t frame_start_ns, frame_end_ns;
     int64_t idle_from_ns;
     struct station *lone_sender; /* NULL after a collision or a beacon */
     struct station *answerer;    /* NULL unless one of ours acknowledged it */
     bool unanswered;             /* no good frame followed it, so those that it garbled wait EIFS */
+    bool beacon_on_air;
+    bool advancing; /* the timer is firing, and will be set afterwards */
 
+    uint32_t away_count;
     int64_t beacon_due_ns;
     uint64_t beacons;
     struct packet_queue group_held;
-    struct packet_queue converted;
-    uint32_t away_count;
+    struct packet_queue converted; /* copies of a group frame, while they are made */
 
     struct {
         uint64_t collisions, retransmissions, competing_bits;
