@@ -1,6 +1,6 @@
 #include "probes/peers/doom/main_loop.h"
 
-enum { FRAMES_AHEAD_BEFORE_SKIP = 4, TURNS_BEFORE_REDRAW = 20 };
+enum { FRAMES_AHEAD_BEFORE_SKIP = 4 };
 
 void doom_loop_init(struct doom_loop *loop, struct player *player)
 {
@@ -68,7 +68,7 @@ static void run_frames(struct doom_loop *loop, int64_t now_ns)
         }
         player_run_until(player, now_ns, loop->frame_until);
         if (player->commands.played < loop->frame_until &&
-            turns_at(loop, now_ns) - loop->frame_began < TURNS_BEFORE_REDRAW)
+            turns_at(loop, now_ns) - loop->frame_began < loop->redraw_after)
             return;
         loop->in_frame = false;
     }

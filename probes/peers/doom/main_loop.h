@@ -13,7 +13,8 @@ struct doom_loop {
     /* The tic count to keep level with; false for the key player, which never adapts. With no such
      * function, frames run all that is available and only `offset_ns` moves the clock. */
     bool (*pace_setter)(const struct player *player, uint32_t *count);
-    int64_t offset_ns; /* added to the sampling clock */
+    int64_t redraw_after; /* turns of waiting, after which a frame ends with nothing run */
+    int64_t offset_ns;    /* added to the sampling clock */
 
     int64_t origin_ns;
     int64_t sampled_until; /* on the sampling clock, in turns */
@@ -23,7 +24,7 @@ struct doom_loop {
     uint32_t previous_count, frames_ahead;
 };
 
-/* Before the clock's first tick. The caller then sets the functions. */
+/* Before the clock's first tick. The caller then sets the functions and `redraw_after`. */
 void doom_loop_init(struct doom_loop *loop, struct player *player);
 void doom_loop_update(struct doom_loop *loop, int64_t now_ns);
 

@@ -8,7 +8,7 @@
 #include "probes/peers/doom/main_loop.h"
 
 enum { PLAIN, RETRANSMIT, EXIT };
-enum { RESEND_COUNT = 10, EXIT_ROUNDS = 4, HEADER_BYTES = 8, COMMAND_BYTES = 8 };
+enum { RESEND_COUNT = 10, REDRAW_AFTER = 20, EXIT_ROUNDS = 4, HEADER_BYTES = 8, COMMAND_BYTES = 8 };
 
 #define EXIT_INTERVAL_NS (NS_PER_S / 70)
 
@@ -203,6 +203,7 @@ static void *start(const struct topology *topology, struct peer_host *host, stru
     pc->settings = *settings;
     pc->player.chat = settings->chat;
     doom_loop_init(&pc->loop, &pc->player);
+    pc->loop.redraw_after = REDRAW_AFTER;
     pc->loop.advanced = advanced;
     pc->loop.pace_setter = key_player_count;
     pc->departures.player = &pc->player;

@@ -4,6 +4,8 @@
 
 enum { SYNC_NEW, SYNC_OLD };
 enum { NEW_SYNC_LEAD = 9, RECEIVE_WINDOW = 128 };
+/* Sooner than the original. Old sync judges its clock once a frame, so this changes its rate. */
+enum { REDRAW_AFTER = 5 };
 
 #define ACKNOWLEDGE_AFTER_NS (200 * NS_PER_MS)
 
@@ -167,6 +169,7 @@ static void *start(const struct topology *topology, struct peer_host *host, stru
     relay->new_sync = new_sync;
     relay->acknowledge_at_ns = TIME_NEVER;
     doom_loop_init(&relay->loop, player);
+    relay->loop.redraw_after = REDRAW_AFTER;
     relay->loop.advanced = advanced;
     relay->loop.pace_setter = new_sync ? NULL : server_count;
     if (host->self == 1)
