@@ -26,8 +26,10 @@ void mesh_write(const struct mesh *mesh, struct wire_writer *packet, uint32_t to
     uint32_t first = player->sampled;
     wire_begin(packet, to == NO_PLAYER ? FOR_ALL : FOR_ONE);
     for (uint32_t other = readers.first; other < readers.first + readers.count; other++) {
-        wire_put(packet, player->commands.held[other], 4);
-        if (other != player->index && mesh->acknowledged[other] < first)
+        if (other == player->index)
+            continue;
+        wire_put(packet, player->commands.held[other], 2);
+        if (mesh->acknowledged[other] < first)
             first = mesh->acknowledged[other];
     }
     player_write_hash(player, packet);
@@ -42,9 +44,11 @@ void mesh_receive(struct node *node, int64_t now_ns, uint32_t from, struct wire_
     uint32_t sender = player_at(player, from);
     uint32_t readers = packet->kind == FOR_ALL ? player->commands.players : 1;
     for (uint32_t reader = 0; reader < readers; reader++) {
-        uint32_t held = wire_get(packet, 4);
+        if (packet->kind == FOR_ALL && reader == sender)
+            continue;
+        uint16_t behind = (uint16_t)(player->sampled - wire_get(packet, 2));
         if (packet->kind != FOR_ALL || reader == player->index)
-            acknowledge(&mesh->acknowledged[sender], held, player->sampled);
+            acknowledge(&mesh->acknowledged[sender], player->sampled - behind, player->sampled);
     }
     player_read_hash(player, now_ns, packet);
     command_buffer_read(&player->commands, packet, ONE_PLAYER(sender));

@@ -14,7 +14,8 @@ void *mesh_new(size_t size, struct peer_host *host, const struct node_calls *cal
                uint32_t window);
 void mesh_finish(struct node *node, int64_t now_ns);
 
-/* For one player or, with NO_PLAYER, for all: an acknowledgement each, a hash, the commands. */
+/* For one player or, with NO_PLAYER, for all: the low 16 bits of an acknowledgement for each, a
+ * hash, and the commands. */
 void mesh_write(const struct mesh *mesh, struct wire_writer *packet, uint32_t to);
 void mesh_receive(struct node *node, int64_t now_ns, uint32_t from, struct wire_reader *packet);
 
