@@ -7,3 +7,9 @@ read_globals = {
 }
 -- Definitions for editors: they declare globals and have no bodies.
 files["packaging/luals"] = { ignore = { "111", "121", "212", "241" } }
+files["examples/redundant.lua"] = {
+    globals = { "start", "tick", "receive" },
+    read_globals = {
+        "me", "peer_count", "setting", "send", "after", "tic", "command_run", "figure",
+    },
+}

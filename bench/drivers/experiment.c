@@ -7,6 +7,7 @@
 #include "bench/core/memory.h"
 #include "bench/drivers/description.h"
 #include "bench/drivers/files.h"
+#include "bench/drivers/input_log.h"
 #include "bench/drivers/packet_log.h"
 #include "bench/drivers/wall_clock.h"
 #include "probes/json.h"
@@ -68,7 +69,10 @@ static bool open_folder(struct experiment *experiment, struct error *error)
         experiment->folder = folder_make_fresh(experiment->scenario->name, error);
     if (experiment->folder)
         experiment->log = packet_log_open(experiment->recorder, experiment->folder, error);
-    return experiment->log != NULL;
+    if (!experiment->log || !input_log_wanted(experiment->scenario))
+        return experiment->log != NULL;
+    experiment->inputs = input_log_open(experiment->recorder, experiment->folder, error);
+    return experiment->inputs != NULL;
 }
 
 struct experiment *experiment_open(const struct experiment_options *options,
@@ -96,6 +100,9 @@ struct experiment *experiment_open(const struct experiment_options *options,
         .sampler = { .fire = sample_media, .context = experiment },
         .opened_wall_ns = opened_wall_ns,
     };
+    if (!folder && input_log_wanted(scenario))
+        warnings_add(&scenario->warnings,
+                     "game.save_inputs saves nothing without a run folder: use sim --out DIR");
     expectations_watch(scenario->expectations, experiment->recorder);
     network_observe(scenario->network,
                     (struct network_observer){ observe_sent, observe_fate, experiment->recorder });
@@ -166,6 +173,7 @@ void experiment_conclude(struct experiment *experiment, bool interrupted)
     network_finish(scenario->network, end_ns);
     recorder_finish(experiment->recorder, end_ns, &experiment->findings);
     count_air_frames(scenario->network, result);
+    input_log_check_replay(experiment->scenario, result);
     json_object_set_new(result, "emulator",
                         json_pack("{so sn}", "lateness_us",
                                   histogram_json(&(struct histogram){ 0 }, NS_PER_US), "dropped"));
@@ -251,6 +259,7 @@ bool experiment_save(struct experiment *experiment, struct error *error)
     struct text script = { 0 };
     scenario_write_script(experiment->scenario, &script);
     bool saved = packet_log_commit(experiment->log, error) &&
+                 (!experiment->inputs || input_log_commit(experiment->inputs, error)) &&
                  output_write(folder, "scenario.lua", script.data, script.length, error) &&
                  output_write_json(folder, "series.json", experiment->findings.series,
                                    JSON_COMPACT | JSON_REAL_PRECISION(12), error);

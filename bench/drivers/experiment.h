@@ -29,6 +29,7 @@ struct experiment {
 
     json_t *settings; /* as the run began */
     struct packet_log *log;
+    struct input_log *inputs;
     struct timer sampler;
     int64_t sampled_ns;
     int64_t opened_wall_ns;

@@ -13,8 +13,8 @@
 
 /* All that lagbench writes into a folder, and into its peerN folders. */
 static const char *const own_files[] = {
-    "result.json", "report.html", "series.json",    "scenario.lua", "packets.csv",
-    "tics.csv",    "sweep.jsonl", "input-[0-9]*-*", "control.sock", NULL,
+    "result.json", "report.html", "series.json",    "scenario.lua", "packets.csv", "tics.csv",
+    "inputs.txt",  "sweep.jsonl", "input-[0-9]*-*", "control.sock", NULL,
 };
 static const char *const own_peer_files[] = {
     "stdout.log", "stderr.log", "capture.pcap", "journal", "journal.[0-9]*", NULL,

@@ -6,6 +6,7 @@
 
 #include "bench/core/limits.h"
 #include "bench/core/memory.h"
+#include "bench/script/lua_topology.h"
 #include "probes/peers/registry.h"
 
 enum { DEFAULT_PLAYERS = 4 };
@@ -31,7 +32,13 @@ bool game_owns_key(const char *key)
 static const struct topology *find_topology(struct script *script, const char *name,
                                             struct error *error)
 {
-    (void)script;
+    if (strlen(name) > 4 && strcasecmp(name + strlen(name) - 4, ".lua") == 0) {
+        const struct setting_file *file = script->loader.file(script->loader.context, name, error);
+        if (file)
+            script->lua_topology =
+                lua_topology_new(name, file->text, file->size, script->options->print, error);
+        return script->lua_topology;
+    }
     struct hint hint = { .wrong = name };
     for (const struct topology *const *topology = topologies; *topology; topology++) {
         if (text_same((*topology)->name, name))
@@ -190,4 +197,5 @@ bool game_confirm(struct script *script, struct error *error)
 void game_release(struct script *script)
 {
     settings_free(script->scenario.game);
+    lua_topology_free(script->lua_topology);
 }

@@ -67,6 +67,7 @@ struct script {
     struct setting_loader loader;
     bool reading_command_line; /* its paths start at the current folder, not the script's */
     struct loaded_input *inputs;
+    struct topology *lua_topology;
     struct timeline *timeline;
     size_t change_capacity;
 };

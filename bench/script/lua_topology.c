@@ -1,0 +1,211 @@
+#include "bench/script/lua_topology.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/core/limits.h"
+#include "bench/core/memory.h"
+#include "bench/script/lua_peer.h"
+#include "probes/peers/game_settings.h"
+
+/* What the file sees while it is only being asked for its settings. */
+enum { SURVEY_PEERS = 4, SURVEY_RATE_HZ = 35 };
+
+/* Without metamethods, which could raise an error outside a protected call. */
+static bool push_function(lua_State *lua, const char *name)
+{
+    lua_pushglobaltable(lua);
+    lua_pushstring(lua, name);
+    bool found = lua_rawget(lua, -2) == LUA_TFUNCTION;
+    lua_remove(lua, -2);
+    if (!found)
+        lua_pop(lua, 1);
+    return found;
+}
+
+static bool run_file(struct lua_peer *peer, uint32_t self, uint32_t peer_count, double rate_hz,
+                     struct error *error)
+{
+    const struct lua_topology *topology = peer->topology;
+    lua_State *lua = sandbox_lua(peer->sandbox);
+    lua_peer_register(lua);
+    lua_pushinteger(lua, self);
+    lua_setglobal(lua, "me");
+    lua_pushinteger(lua, peer_count);
+    lua_setglobal(lua, "peer_count");
+    lua_pushnumber(lua, rate_hz);
+    lua_setglobal(lua, "tic_rate");
+    return sandbox_load(peer->sandbox, topology->topology.name, topology->text, topology->size,
+                        error) &&
+           sandbox_call(peer->sandbox, 0, 0, error);
+}
+
+/* Calls the function under the arguments. An error ends the run. */
+static void call(struct lua_peer *peer, int64_t now_ns, int arguments)
+{
+    struct error error;
+    peer->now_ns = now_ns;
+    if (sandbox_call(peer->sandbox, arguments, 0, &error))
+        return;
+    peer->failed = true;
+    error_set(&error, error.status, "%s (on peer %u, at %.3f s)", error.message, peer->node.self,
+              time_to_s(now_ns));
+    peer->node.host->abort(peer->node.host, &error);
+}
+
+static bool push_hook(struct lua_peer *peer, const char *name)
+{
+    return !peer->failed && push_function(sandbox_lua(peer->sandbox), name);
+}
+
+static void tick(struct node *node, int64_t now_ns)
+{
+    struct lua_peer *peer = (struct lua_peer *)node;
+    peer->sends = 0;
+    if (push_hook(peer, "tick"))
+        call(peer, now_ns, 0);
+}
+
+static void receive(struct node *node, int64_t now_ns, uint32_t from, const uint8_t *payload,
+                    size_t size)
+{
+    struct lua_peer *peer = (struct lua_peer *)node;
+    lua_State *lua = sandbox_lua(peer->sandbox);
+    node->calls->update(node, now_ns);
+    if (!push_hook(peer, "receive"))
+        return;
+    lua_pushinteger(lua, from);
+    lua_pushlstring(lua, (const char *)payload, size);
+    call(peer, now_ns, 2);
+}
+
+static void update(struct node *node, int64_t now_ns)
+{
+    struct lua_peer *peer = (struct lua_peer *)node;
+    lua_State *lua = sandbox_lua(peer->sandbox);
+    if (!peer->running) {
+        peer->running = true;
+        if (push_hook(peer, "start"))
+            call(peer, now_ns, 0);
+    }
+    while (peer->alarm_count && !peer->failed) {
+        struct lua_alarm alarm = peer->alarms[peer->alarm_count - 1];
+        if (alarm.due_ns > now_ns) {
+            node_wake_at(node, alarm.due_ns);
+            return;
+        }
+        peer->alarm_count--;
+        lua_rawgeti(lua, LUA_REGISTRYINDEX, alarm.function);
+        luaL_unref(lua, LUA_REGISTRYINDEX, alarm.function);
+        call(peer, now_ns, 0);
+    }
+}
+
+static void finish(struct node *node, int64_t now_ns)
+{
+    struct lua_peer *peer = (struct lua_peer *)node;
+    (void)now_ns;
+    peer->running = false;
+    sandbox_free(peer->sandbox);
+    free(peer->alarms);
+}
+
+static void *start(const struct topology *topology, struct peer_host *host, struct error *error)
+{
+    static const struct node_calls calls = {
+        .tick = tick, .receive_raw = receive, .update = update, .finish = finish
+    };
+    const struct game_basics *basics = settings_values(host->game, &game_basics_table);
+    struct lua_peer *peer = node_new(sizeof(*peer), host, &calls);
+    peer->topology = (const struct lua_topology *)topology;
+    peer->node.playing = true;
+    peer->sandbox = sandbox_new(peer->node.random, peer->topology->print, peer);
+    if (!run_file(peer, host->self, host->peer_count, basics->rate_hz, error)) {
+        node_stop(peer, 0);
+        return NULL;
+    }
+    node_wake_at(&peer->node, events_now(host->events));
+    return peer;
+}
+
+static bool plan(const struct topology *topology, struct settings *game, uint32_t players,
+                 uint32_t *peer_count, struct error *error)
+{
+    struct sandbox *sandbox = ((const struct lua_topology *)topology)->survey->sandbox;
+    lua_State *lua = sandbox_lua(sandbox);
+    (void)game;
+    if (!push_function(lua, "plan"))
+        return true;
+    lua_pushinteger(lua, players);
+    if (!sandbox_call(sandbox, 1, 1, error))
+        return false;
+    lua_Integer count = lua_isnil(lua, -1) ? players : lua_tointeger(lua, -1);
+    lua_pop(lua, 1);
+    if (count < players || count > LIMIT_PEERS)
+        return fail(error, "%s: plan must return the number of peers, from %u to %d",
+                    topology->name, players, LIMIT_PEERS);
+    *peer_count = (uint32_t)count;
+    return true;
+}
+
+static bool survey(struct lua_topology *topology, struct error *error)
+{
+    const char *name = topology->topology.name;
+    struct lua_peer *peer = topology->survey = allocate(1, sizeof(*peer));
+    peer->topology = peer->learning = topology;
+    peer->sandbox = sandbox_new(random_stream(0, "survey"), NULL, peer);
+    if (memchr(topology->text, 0, topology->size))
+        return fail(error, "%s is not text; a topology is Lua source", name);
+    if (!run_file(peer, 1, SURVEY_PEERS, SURVEY_RATE_HZ, error))
+        return false;
+    peer->learning = NULL;
+    lua_State *lua = sandbox_lua(peer->sandbox);
+    if (!push_function(lua, "tick") && !push_function(lua, "start"))
+        return fail(error,
+                    "%s:1: a topology defines a global function tick() or start(), and "
+                    "usually receive(from, payload)",
+                    name);
+    lua_pop(lua, 1);
+    return true;
+}
+
+struct topology *lua_topology_new(const char *name, const char *text, size_t size,
+                                  void (*print)(const char *line), struct error *error)
+{
+    struct lua_topology *topology = allocate(1, sizeof(*topology));
+    *topology = (struct lua_topology){
+        .topology = { .name = text_copy(name),
+                      .summary = "a protocol written in Lua",
+                      .tables = topology->tables,
+                      .plan = plan,
+                      .start = start,
+                      .receive = node_receive,
+                      .stop = node_stop },
+        .text = text,
+        .size = size,
+        .print = print,
+        .table = { topology->settings, 0, LIMIT_LUA_SETTINGS * sizeof(union lua_setting_value) },
+        .tables = { &topology->table, &machine_table, NULL },
+    };
+    if (survey(topology, error))
+        return &topology->topology;
+    lua_topology_free(&topology->topology);
+    return NULL;
+}
+
+void lua_topology_free(struct topology *topology)
+{
+    struct lua_topology *own = (struct lua_topology *)topology;
+    if (!own)
+        return;
+    own->survey->learning = NULL;
+    sandbox_free(own->survey->sandbox);
+    for (size_t i = 0; i < own->table.count; i++) {
+        free((char *)own->settings[i].name);
+        free((char *)own->settings[i].initial);
+        free((char *)own->settings[i].help);
+    }
+    free(own->survey);
+    free((char *)topology->name);
+    free(own);
+}
