@@ -175,7 +175,7 @@ struct topology *lua_topology_new(const char *name, const char *text, size_t siz
     struct lua_topology *topology = allocate(1, sizeof(*topology));
     *topology = (struct lua_topology){
         .topology = { .name = text_copy(name),
-                      .summary = "a protocol written in Lua",
+                      .summary = "A protocol written in Lua",
                       .tables = topology->tables,
                       .plan = plan,
                       .start = start,

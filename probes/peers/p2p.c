@@ -44,7 +44,7 @@ static const struct setting_table *const tables[] = { &window_table, LOCKSTEP_TA
 
 const struct topology p2p_topology = {
     .name = "p2p",
-    .summary = "lockstep; every player sends to every other, and waits for them all",
+    .summary = "Lockstep; every player sends to every other, and waits for them all",
     .tables = tables,
     .plan = game_plan,
     .start = start,
@@ -53,7 +53,7 @@ const struct topology p2p_topology = {
 
 const struct topology p2p_broadcast_topology = {
     .name = "p2p-broadcast",
-    .summary = "lockstep; every player broadcasts one packet a tic",
+    .summary = "Lockstep; every player broadcasts one packet a tic",
     .tables = tables,
     .plan = game_plan,
     .start = start,

@@ -102,7 +102,7 @@ static bool plan(const struct topology *topology, struct settings *game, uint32_
 
 const struct topology ping_pong_topology = {
     .name = "ping-pong",
-    .summary = "lockstep for two: a master sends its command, and the client answers with its own",
+    .summary = "Lockstep for two: a master sends its command, and the client answers with its own",
     .tables = (const struct setting_table *const[]){ &resend_table, LOCKSTEP_TABLES, NULL },
     .plan = plan,
     .start = start,

@@ -227,7 +227,7 @@ static void *start(const struct topology *topology, struct peer_host *host, stru
 
 const struct topology rollback_topology = {
     .name = "rollback",
-    .summary = "peer-to-peer; predicts late commands, and runs tics again when it was wrong",
+    .summary = "Peer-to-peer; predicts late commands, and runs tics again when it was wrong",
     .tables = (const struct setting_table *const[]){ &rollback_table, &play_table, &machine_table,
                                                      &padding_table, NULL },
     .plan = game_plan,

@@ -128,7 +128,7 @@ static void *start(const struct topology *topology, struct peer_host *host, stru
 
 const struct topology server_wait_topology = {
     .name = "server-wait",
-    .summary = "lockstep; the host sends each tic once it has every player's command",
+    .summary = "Lockstep; the host sends each tic once it has every player's command",
     .tables = (const struct setting_table *const[]){ &window_table, &host_table, &poll_table,
                                                      &resend_table, LOCKSTEP_TABLES, NULL },
     .plan = game_plan,

@@ -209,18 +209,18 @@ static const struct setting_table *const tables[] = {
 
 const struct topology state_all_topology = {
     .name = "state-all",
-    .summary = "state replication; the host tells every player about every other",
+    .summary = "State replication; the host tells every player about every other",
     STATE_TOPOLOGY,
 };
 
 const struct topology state_relevance_topology = {
     .name = "state-relevance",
-    .summary = "state replication; distant players are sent less often",
+    .summary = "State replication; distant players are sent less often",
     STATE_TOPOLOGY,
 };
 
 const struct topology state_grid_topology = {
     .name = "state-grid",
-    .summary = "state replication; only neighbours are sent, found through a grid every 100 ms",
+    .summary = "State replication; only neighbours are sent, found through a grid every 100 ms",
     STATE_TOPOLOGY,
 };
