@@ -179,10 +179,10 @@ static void add_quantity(struct text *out, const struct expectation *rule, doubl
         [UNIT_BPS] = " bit/s", [UNIT_SHARE] = "%", [UNIT_PACKETS] = ""
     };
     enum metric_unit unit = rule->of_sent ? UNIT_SHARE : metric_unit(rule->metric.path);
-    text_add(out, fabs(value) < 1e6 ? "%.6g%s" : "%.0f%s", unit == UNIT_SHARE ? 100 * value : value,
+    text_add(out, fabs(value) < 1e3 ? "%.4g%s" : "%.0f%s", unit == UNIT_SHARE ? 100 * value : value,
              units[unit]);
     if (unit == UNIT_SHARE && !rule->of_sent)
-        text_add(out, " (%.6g)", value);
+        text_add(out, " (%.4g)", value);
 }
 
 static const char *why_unmeasured(const struct entry *entry, const struct reading *reading,

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,6 +81,60 @@ static const char *sole_best(const json_t *grid)
     return NULL;
 }
 
+static void list_labels(struct text *text, const json_t *rows, bool best)
+{
+    const char *label, *comma = "";
+    json_t *row;
+    json_object_foreach((json_t *)rows, label, row) {
+        if (json_is_true(json_object_get(row, "best")) == best) {
+            text_add(text, "%s%s", comma, label);
+            comma = " or ";
+        }
+    }
+}
+
+/* Where nothing wins outright, says which stalls least, and at what price. */
+static void word_smoothest(struct text *text, const json_t *rows)
+{
+    const char *label, *smoothest = NULL;
+    double least = INFINITY, least_lag_ms = INFINITY;
+    json_t *row;
+    json_object_foreach((json_t *)rows, label, row) {
+        double stalled = row_figure(row, "game.stall_ratio", "mean");
+        smoothest = stalled < least ? label : smoothest;
+        least = fmin(least, stalled);
+        least_lag_ms = fmin(least_lag_ms, row_figure(row, "game.input_latency_ms.mean", "mean"));
+    }
+    if (!smoothest)
+        return;
+    row = json_object_get(rows, smoothest);
+    double lost = row_figure(row, "lost_share", "mean");
+    double lag_ms = row_figure(row, "game.input_latency_ms.mean", "mean");
+    text_add(text, ". %s stalls least", smoothest);
+    if (tone_of_share(lost) > TONE_GOOD)
+        text_add(text, ", but loses %.0f%% of input", 100 * lost);
+    else if (lag_ms - least_lag_ms >= 5)
+        text_add(text, ", but adds %.0f ms of lag", lag_ms - least_lag_ms);
+}
+
+static void word_group(struct text *text, const json_t *group)
+{
+    const json_t *rows = json_object_get(group, "rows");
+    const char *outcome = text_at(group, "verdict.outcome");
+    size_t best = json_array_size(json_at(group, "verdict.best")), count = json_object_size(rows);
+    if (strcmp(outcome, "trade") == 0 || strcmp(outcome, "unclear") == 0) {
+        text_add(text, outcome[0] == 't' ? "A trade" : "No sure winner");
+        word_smoothest(text, rows);
+    } else if (best == 0) {
+        text_add(text, "No verdict");
+    } else if (best == count) {
+        text_add(text, "All are level");
+    } else {
+        text_add(text, 2 * best > count ? "Any but " : "Best is ");
+        list_labels(text, rows, 2 * best <= count);
+    }
+}
+
 static void word_across_groups(struct block *verdict, const json_t *grid)
 {
     const json_t *groups = json_object_get(grid, "groups");
@@ -93,20 +148,11 @@ static void word_across_groups(struct block *verdict, const json_t *grid)
     block_add(verdict, won + traded ? "No %s wins everywhere." : "No %s stands out.",
               axis_noun(grid));
     for (size_t i = 0; i < count && count <= MOST_NAMED; i++) {
-        const json_t *group = json_array_get(groups, i);
-        struct text best = { 0 };
-        bool trade = strcmp(text_at(group, "verdict.outcome"), "trade") == 0;
-        const char *label;
-        json_t *row;
-        json_object_foreach(json_object_get(group, "rows"), label, row)
-            if (json_is_true(json_object_get(row, "best")))
-                text_add(&best, "%s%s", best.data ? " or " : "", label);
-        block_add(verdict, "%s: %s%s.", text_at(group, "title"),
-                  best.data ? best.data
-                  : trade   ? "any"
-                            : "nothing to choose",
-                  trade ? ", each at a price" : "");
-        free(best.data);
+        struct text line = { 0 };
+        word_group(&line, json_array_get(groups, i));
+        block_add(verdict, "%s.", line.data)->detail =
+            text_copy(text_at(json_array_get(groups, i), "title"));
+        free(line.data);
     }
 }
 
@@ -238,8 +284,9 @@ static void add_notes(struct document *document, const json_t *result)
     document_say(document, BLOCK_NOTE, IN_TEXT, "%s%sInput lag and one-way delay are means.",
                  judged ? "* unbeaten. " : "", intervals ? "± is the 95% interval. " : "");
     document_say(document, BLOCK_NOTE, IN_PAGES,
-                 "%sLag is the mean time from a player's input until the game runs it.",
-                 judged ? "★ marks those that no other beats. " : "");
+                 "%sLag is the mean time from a player's input until the game runs it; lost is "
+                 "input that it never ran.",
+                 judged ? "★ marks those that no other beats, unless that is all of them. " : "");
     size_t index;
     json_t *note;
     json_array_foreach(json_object_get(result, "notes"), index, note)

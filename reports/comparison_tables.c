@@ -18,7 +18,7 @@ static const struct field game_fields[] = {
     { "Lost", "lost_share", IN_ALL },
     { "Repeated", "repeated_share", IN_PAGES },
     { "One-way delay", "traffic.delay_ms.mean", IN_PAGES },
-    { "Gap stddev", "traffic.gap_ms.stddev", IN_PAGES },
+    { "Gap spread", "traffic.gap_ms.stddev", IN_PAGES },
     { "Packets/tic", "traffic.packets_per_tic", IN_PAGES },
     { NULL, NULL, 0 },
 };
@@ -29,7 +29,7 @@ static const struct field traffic_fields[] = {
     { "Jitter", "traffic.jitter_ms", IN_ALL },
     { "Dropped", "drop_share", IN_ALL },
     { "Goodput", "traffic.goodput_bps", IN_ALL },
-    { "Gap stddev", "traffic.gap_ms.stddev", IN_PAGES },
+    { "Gap spread", "traffic.gap_ms.stddev", IN_PAGES },
     { "Packets/tic", "traffic.packets_per_tic", IN_PAGES },
     { NULL, NULL, 0 },
 };
@@ -48,7 +48,7 @@ static struct quantity show_mean(const json_t *row, const char *metric)
 static char *margin_text(const json_t *row, const char *metric)
 {
     double margin = row_figure(row, metric, "high") - mean_of(row, metric);
-    if (!(margin > 1e-3 * mean_of(row, metric)))
+    if (!(margin > 5e-3 * mean_of(row, metric)))
         return NULL;
     struct quantity shown = show_metric(metric, margin), mean = show_mean(row, metric);
     char *unit = strpbrk(shown.text, " %");
@@ -99,11 +99,12 @@ static void add_tile(struct block *matrix, const json_t *row)
     else if (isnan(mean_of(row, "game.input_latency_ms.mean")))
         text_add(&detail, "%s tics/s", show_mean(row, "game.tics_per_second").text);
     else
-        text_add(&detail, "lag %s", show_mean(row, "game.input_latency_ms.mean").text);
+        text_add(&detail, "lag %s",
+                 show_ms(round(mean_of(row, "game.input_latency_ms.mean"))).text);
     if (mean_of(row, "speed") < FULL_SPEED)
         text_add(&detail, " · speed %.0f%%", 100 * mean_of(row, "speed"));
     if (mean_of(row, "lost_share") >= 0.005)
-        text_add(&detail, " · %.0f%% of input lost", 100 * mean_of(row, "lost_share"));
+        text_add(&detail, " · lost %.0f%%", 100 * mean_of(row, "lost_share"));
     if (json_is_boolean(json_object_get(row, "passed")))
         text_add(&detail, json_is_true(json_object_get(row, "passed")) ? " · passes" : " · FAILS");
     tile->detail = detail.data;
@@ -216,7 +217,6 @@ void comparison_add_table(struct document *document, const json_t *grid)
 {
     const json_t *groups = json_object_get(grid, "groups");
     struct block *table = document_block(document, BLOCK_TABLE, IN_PAGES);
-    block_column(table, "", false, IN_ALL);
     const struct field *fields = add_columns(table, grid);
     bool cut = json_array_size(groups) > GROUPS_IN_PAGES;
     for (size_t g = 0; g < json_array_size(groups) && g < GROUPS_IN_PAGES; g++) {
@@ -224,11 +224,12 @@ void comparison_add_table(struct document *document, const json_t *grid)
         const char *label;
         json_t *row;
         size_t count = 0;
+        for (size_t c = 0; c < table->column_count; c++)
+            block_add(table, "%s", c ? "" : text_at(group, "title"))->heads = true;
         json_object_foreach(json_object_get(group, "rows"), label, row) {
             cut |= count == MOST_LABELS;
-            if (count == MOST_LABELS)
+            if (count++ == MOST_LABELS)
                 break;
-            block_add(table, "%s", count++ ? "" : text_at(group, "title"));
             add_row(table, fields, label, row, 1);
         }
     }

@@ -21,7 +21,7 @@ enum {
 
 /* Beside each kind: what its cells are. */
 enum block_kind {
-    BLOCK_VERDICT, /* the headline, then sentences */
+    BLOCK_VERDICT, /* the headline, then sentences, with `detail` as their subject */
     BLOCK_FIGURES, /* values, each with its label as `detail` */
     BLOCK_HEADING, /* one */
     BLOCK_TEXT,    /* paragraphs */
@@ -39,6 +39,7 @@ struct cell {
     char *detail; /* may be NULL */
     enum tone tone;
     bool best;
+    bool heads; /* in a table: it is a heading, and the rest of its row is empty */
 };
 
 struct column {

@@ -111,19 +111,6 @@ void table_add_values(struct block *table, const struct field *fields, const jso
     }
 }
 
-void text_add_pairs(struct text *text, const json_t *object, const char *between)
-{
-    const char *key;
-    json_t *value;
-    text_add(text, "%s", "");
-    json_object_foreach((json_t *)object, key, value) {
-        if (json_is_string(value) || json_is_number(value))
-            text_add(text, "%s%s%s%s", text->length ? ", " : "", key, between,
-                     json_is_string(value) ? json_string_value(value)
-                                           : show_metric(key, json_number_value(value)).text);
-    }
-}
-
 size_t keys_by_size(const json_t *object, const char **keys, size_t most)
 {
     size_t count = 0;

@@ -38,9 +38,6 @@ struct field {
 void table_add_fields(struct block *table, const struct field *fields, const json_t *rows);
 void table_add_values(struct block *table, const struct field *fields, const json_t *row);
 
-/* Adds "KEY VALUE, KEY VALUE" for an object's strings and numbers. */
-void text_add_pairs(struct text *text, const json_t *object, const char *between);
-
 /* The keys of an object's positive numbers, largest first. Returns how many; at most `most`. */
 size_t keys_by_size(const json_t *object, const char **keys, size_t most);
 

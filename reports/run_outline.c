@@ -5,7 +5,7 @@
 #include "reports/figures.h"
 #include "reports/outline.h"
 
-enum { MOST_MEDIA = 24, MOST_EVENTS = 12 };
+enum { MOST_MEDIA = 24, MOST_EVENTS = 12, LONGEST_VALUE = 200, LONGEST_SETTINGS = 1000 };
 
 static void add_title(struct document *document, const json_t *result)
 {
@@ -26,8 +26,28 @@ static void add_title(struct document *document, const json_t *result)
              show_number(players).text, topology[0] ? "player" : "peer", plural(players),
              show_at(result, "duration_s").text, driver,
              json_integer_value(json_object_get(result, "seed")));
-    if (json_object_size(json_object_get(result, "settings")) > 0)
-        text_add_pairs(&document->subtitle, json_object_get(result, "settings"), "=");
+    /* Those of media have a table of their own. */
+    const char *key;
+    json_t *value;
+    json_object_foreach(json_object_get(result, "settings"), key, value)
+        if (json_is_string(value) && (text_starts(key, "game.") || !strchr(key, '.')))
+            text_add(&document->subtitle, ", %s=%s", key, json_string_value(value));
+}
+
+/* A trace or a replay written inline can run to megabytes; scenario.lua has it. */
+static void list_settings(struct text *text, json_t *settings)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(settings, key, value) {
+        if (text->length > LONGEST_SETTINGS) {
+            text_add(text, ", …");
+            return;
+        }
+        const char *shown =
+            json_string_length(value) > LONGEST_VALUE ? "…" : json_string_value(value);
+        text_add(text, "%s%s = %s", text->length ? ", " : "", key, shown ? shown : "");
+    }
 }
 
 static void add_media(struct document *document, const json_t *media)
@@ -44,7 +64,7 @@ static void add_media(struct document *document, const json_t *media)
     for (size_t i = 0; i < json_array_size(media) && i < MOST_MEDIA; i++) {
         const json_t *medium = json_array_get(media, i);
         struct text settings = { 0 };
-        text_add_pairs(&settings, json_object_get(medium, "settings"), " = ");
+        list_settings(&settings, json_object_get(medium, "settings"));
         struct cell *name = block_add(table, "%s", text_at(medium, "name"));
         if (strcmp(name->text, text_at(medium, "kind")) != 0)
             name->detail = text_copy(text_at(medium, "kind"));

@@ -142,7 +142,7 @@ void section_stalls(struct document *document, const json_t *result)
     document_say(document, BLOCK_HEADING, IN_PAGES, "Why the game stalled");
     document_say(document, BLOCK_PLOT, IN_HTML, "stallCauses");
     struct block *table = document_block(document, BLOCK_TABLE, IN_ALL);
-    block_column(table, "Stalls' cause", false, IN_ALL);
+    block_column(table, "Cause of stalls", false, IN_ALL);
     block_column(table, "Meaning", false, IN_ALL);
     block_column(table, "Share", true, IN_ALL);
     block_column(table, "", false, IN_TEXT);

@@ -26,9 +26,7 @@ static void add_main_cause(struct text *text, const json_t *result)
     const char *cause;
     json_t *causes = json_at(result, "game.stall_causes");
     if (keys_by_size(causes, &cause, 1))
-        text_add(text, ", %s because of %s",
-                 json_figure_at(causes, cause) > 0.5 ? "mostly" : "above all",
-                 blame_summary(cause));
+        text_add(text, ". The main cause was %s", blame_summary(cause));
 }
 
 static enum tone word_game(struct text *text, const json_t *result)
@@ -129,7 +127,7 @@ void section_verdict(struct document *document, const json_t *result)
                tone_of_share(json_figure_at(result, "game.stall_ratio")));
     add_figure(figures, result, "game.tics_per_second", "Tics a second", TONE_PLAIN);
     add_figure(figures, result, "game.input_latency_ms.p95", "Input lag, p95", TONE_PLAIN);
-    add_figure(figures, result, "traffic.delay_ms.p50", "One-way delay, median", TONE_PLAIN);
+    add_figure(figures, result, "traffic.delay_ms.p50", "One-way delay, p50", TONE_PLAIN);
     add_figure(figures, result, "traffic.gap_ms.max", "Longest gap", TONE_PLAIN);
     add_figure(figures, result, "traffic.dropped", "Packets dropped", TONE_PLAIN);
     if (figures->cell_count < 6)

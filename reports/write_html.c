@@ -52,12 +52,21 @@ static void write_table(FILE *out, const struct block *table)
     const char *style = table->column_count > WIDEST_MATRIX ? "matrix wrapped" : "matrix";
     fprintf(out, "<div class=\"scroll\"><table class=\"%s\">\n<thead><tr>",
             table->kind == BLOCK_MATRIX ? style : "plain");
-    for (size_t c = 0; c < table->column_count; c++)
-        if (table->columns[c].shown & IN_HTML)
-            write_between(out, table->columns[c].numeric ? "<th class=\"n\">" : "<th>",
-                          table->columns[c].heading, "</th>");
+    size_t shown = 0;
+    for (size_t c = 0; c < table->column_count; c++) {
+        if (!(table->columns[c].shown & IN_HTML))
+            continue;
+        write_between(out, table->columns[c].numeric ? "<th class=\"n\">" : "<th>",
+                      table->columns[c].heading, "</th>");
+        shown++;
+    }
     fputs("</tr></thead><tbody>\n", out);
     for (size_t row = 0; row < table->cell_count; row += table->column_count) {
+        if (table->cells[row].heads) {
+            fprintf(out, "<tr class=\"group\"><th colspan=\"%zu\">", shown);
+            write_between(out, "", table->cells[row].text, "</th></tr>\n");
+            continue;
+        }
         fputs("<tr>", out);
         for (size_t c = 0; c < table->column_count; c++) {
             if (table->kind == BLOCK_MATRIX && c > 0)
@@ -94,8 +103,12 @@ static void write_block(FILE *out, const struct block *block)
     switch (block->kind) {
     case BLOCK_VERDICT:
         open_cell(out, "div", "verdict", cells);
-        for (size_t i = 0; i < block->cell_count; i++)
-            write_between(out, i ? "<p>" : "<p class=\"headline\">", cells[i].text, "</p>\n");
+        for (size_t i = 0; i < block->cell_count; i++) {
+            fputs(i == 0 ? "<p class=\"headline\">" : "<p>", out);
+            if (cells[i].detail)
+                write_between(out, "<b>", cells[i].detail, ":</b> ");
+            write_between(out, "", cells[i].text, "</p>\n");
+        }
         fputs("</div>\n", out);
         break;
     case BLOCK_FIGURES:

@@ -26,7 +26,10 @@ static void write_table(FILE *out, const struct block *table)
             const struct cell *cell = &table->cells[row + c];
             if (!(table->columns[c].shown & IN_MARKDOWN))
                 continue;
-            write_between(out, cell->best ? "| **" : "| ", cell->text, cell->best ? "** ★ " : " ");
+            bool bold = (cell->best || cell->heads) && cell->text[0];
+            write_between(out, bold ? "| **" : "| ", cell->text, bold ? "** " : " ");
+            if (cell->best)
+                fputs("★ ", out);
             if (cell->detail)
                 write_between(out, "(", cell->detail, ") ");
         }
@@ -59,11 +62,11 @@ static void write_cell(FILE *out, enum block_kind kind, const struct cell *cell,
     } else if (kind == BLOCK_CODE) {
         write_code(out, cell->text);
     } else if (kind == BLOCK_VERDICT && first) {
-        write_between(out, "**", cell->text, "**\n");
-    } else if (kind == BLOCK_LIST || kind == BLOCK_FIGURES) {
+        write_between(out, "**", cell->text, "**\n\n");
+    } else if (kind == BLOCK_LIST || kind == BLOCK_FIGURES || cell->detail) {
         fputs("- ", out);
         if (cell->detail)
-            write_between(out, "**", cell->detail, "** ");
+            write_between(out, "**", cell->detail, ":** ");
         write_between(out, "", cell->text, "\n");
     } else {
         write_between(out, "", cell->text, "\n");

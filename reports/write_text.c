@@ -9,6 +9,7 @@
 
 enum { WIDTH = 80, GUTTER = 2, NARROWEST = 6 };
 
+#define SPACES " \t\r\n"
 #define BOLD "1"
 #define FAINT "2"
 
@@ -82,13 +83,23 @@ static void end_line(struct terminal *terminal)
     terminal->column = terminal->owed = 0;
 }
 
+/* A number and its unit are one word. */
+static size_t word_length(const char *text)
+{
+    size_t length = strcspn(text, SPACES);
+    const char *next = text + length;
+    bool timed = (text_starts(next, " ms") && strchr(" .,:;)", next[3])) ||
+                 (text_starts(next, " s") && strchr(" .,:;)", next[2]));
+    return timed ? length + 1 + strcspn(next + 1, SPACES) : length;
+}
+
 static void put_wrapped(struct terminal *terminal, const char *text, size_t indent,
                         const char *style)
 {
-    static const char spaces[] = " \t\r\n";
-    for (text += strspn(text, spaces); *text; text += strspn(text, spaces)) {
+
+    for (text += strspn(text, SPACES); *text; text += strspn(text, SPACES)) {
         size_t width = WIDTH - indent;
-        size_t length = fit(text, strcspn(text, spaces), &width);
+        size_t length = fit(text, word_length(text), &width);
         if (terminal->column + terminal->owed + width > WIDTH) {
             end_line(terminal);
             terminal->owed = indent;
@@ -190,6 +201,12 @@ static void put_cell(struct terminal *terminal, const struct block *block, const
         put(terminal, tag, fit(tag, strlen(tag), &width), style);
         terminal->owed = 1;
         put_wrapped(terminal, cell->text, width + 1, NULL);
+        return;
+    }
+    if (cell->detail) {
+        char *line = text_format("%s: %s", cell->detail, cell->text);
+        put_wrapped(terminal, line, GUTTER, NULL);
+        free(line);
         return;
     }
     if (block->kind == BLOCK_HEADING)

@@ -177,7 +177,7 @@ plots.sideBySide = (place) => {
   if (!rows.length) return;
   const from = Math.min(...rows.map(({ excerpt }) => excerpt.start_s));
   const to = greatest(rows.map(({ excerpt }) => excerpt.end_s));
-  rasterChart(newSection(place, "The same seconds, side by side", "One flow to the last peer, on the first seed. Drag to zoom in."), {
+  rasterChart(newSection(place, "The same seconds, side by side", "One flow into the last peer, on the first seed. Drag to zoom in."), {
     title: "Arrivals",
     zoom: new Zoom(from, to),
     rows: underHeadings(rows.slice(0, MOST_BARS)),

@@ -35,6 +35,15 @@ function trackPath(frame, track, part) {
   });
 }
 
+function drawBand(frame, track) {
+  const least = binsIn(track, "min", frame);
+  const bars = binsIn(track, "max", frame).map(([start, most], index) => {
+    const width = frame.x(start + track.bin_s) - frame.x(start);
+    return box(frame.x(start), frame.y(most), width, frame.y(least[index][1]) - frame.y(most));
+  });
+  fill(frame, colour(4), bars, 0.25);
+}
+
 // The greatest value under the pointer, so that a spike one bin wide can be read.
 function valueNear(frame, track, part, { px, x }) {
   const under = binsIn(track, part, { from: frame.x.invert(px - 2), to: frame.x.invert(px + 2) });
@@ -43,22 +52,22 @@ function valueNear(frame, track, part, { px, x }) {
   return nearest(around, ([start]) => Math.abs(start - x))?.[1];
 }
 
-// `lines` are {label, track, part}, and perhaps `ink` and `area`.
-function lineChart(parent, { title, label, unit, lines, height = 130, whole, note }) {
+// `lines` are {label, track, part}, and perhaps `ink`. `band` is a track whose range is shaded.
+function lineChart(parent, { title, label, unit, lines, height = 130, whole, band }) {
   const drawn = lines.filter((line) => line.track).map((line, index) => ({ ink: colour(index), ...line }));
   if (!drawn.length) return;
   const most = (view) => greatest(drawn.flatMap((l) => binsIn(l.track, l.part, view).map(([, v]) => v)));
   new Chart(parent, {
     title,
-    note,
     height,
     zoom: timeline,
     events: data.events,
     legend: drawn.length <= COLOURS && drawn.map((line) => [line.label, line.ink, "━"]),
     y: (view) => fromZero(label, most(view), { whole }),
     draw(frame) {
-      for (const { track, part, ink } of drawn)
-        stroke(frame, ink, trackPath(frame, track, part), { "stroke-width": 1.3 });
+      if (band) drawBand(frame, band);
+      for (const { track, part, ink, width = 1.3 } of drawn)
+        stroke(frame, ink, trackPath(frame, track, part), { "stroke-width": width });
     },
     hover(frame, point) {
       const values = drawn.map((line) => [line.label, valueNear(frame, line.track, line.part, point)]);
@@ -82,12 +91,12 @@ function waitChart(parent, { noun, ink, ...spec }) {
       const bars = waits.flatMap((row, index) =>
         row.map(([start, ms]) => {
           const width = Math.max(frame.x(start + ms / 1000) - frame.x(start), 1.2);
-          const height = Math.max(((ROW_HEIGHT - 4) * ms) / most, 2);
+          const height = Math.max((ROW_HEIGHT - 4) * Math.sqrt(ms / most), 2);
           return box(frame.x(start), frame.rowTop(index) + ROW_HEIGHT - 2, width, -height);
         }),
       );
       fill(frame, ink, bars);
-      const text = most ? `tallest: ${number(most)} ms` : `no ${noun}s`;
+      const text = most ? `longest: ${number(most)} ms` : `no ${noun}s`;
       svg(frame.root, "text", { x: frame.right, y: frame.bottom + 31, "text-anchor": "end" }, text);
     },
     hover(frame, { row, px, x }) {
@@ -107,9 +116,10 @@ plots.delay = (place) => {
     label: "Delay (ms)",
     unit: " ms",
     height: 170,
+    band: track,
     lines: [
-      { label: "most", track, part: "max", ink: AMBER },
-      { label: "least", track, part: "min", ink: colour(4) },
+      { label: "most", track, part: "max", ink: AMBER, width: 1 },
+      { label: "least", track, part: "min", ink: colour(4), width: 0.6 },
       { label: "mean", track, part: "mean", ink: BLUE },
     ],
   });
