@@ -4,25 +4,26 @@
 
 /* The thresholds are modelling choices; docs/compare.md lists them. */
 const struct criterion game_criteria[] = {
-    { "more speed", METRIC_SPEED, true, 0.02, 0, 100, "%" },
-    { "fewer stalls", METRIC_STALLS, false, 0.01, 0.1, 100, "%" },
-    { "less input latency", METRIC_LATENCY, false, 5, 0.05, 1, " ms" },
-    { "fewer lost or repeated commands", METRIC_LOST_OR_REPEATED, false, 0.005, 0.1, 100, "%" },
-    { "less rolling back", METRIC_REPLAYED, false, 0.05, 0.1, 1, " tics a tic" },
-    { "a less stale view", METRIC_STALENESS, false, 5, 0.05, 1, " ms" },
+    { "more speed", "speed", METRIC_SPEED, true, 0.02, 0, 100, "%" },
+    { "fewer stalls", "stalls", METRIC_STALLS, false, 0.01, 0.1, 100, "%" },
+    { "less input latency", "input latency", METRIC_LATENCY, false, 5, 0.05, 1, " ms" },
+    { "fewer lost or repeated commands", "lost or repeated commands", METRIC_LOST_OR_REPEATED,
+      false, 0.005, 0.1, 100, "%" },
+    { "less rolling back", "rollbacks", METRIC_REPLAYED, false, 0.05, 0.1, 1, " tics a tic" },
+    { "a less stale view", "staleness", METRIC_STALENESS, false, 5, 0.05, 1, " ms" },
     { 0 },
 };
 
 const struct criterion traffic_criteria[] = {
-    { "less delay", METRIC_DELAY, false, 1, 0.05, 1, " ms" },
-    { "less jitter", METRIC_JITTER, false, 1, 0.1, 1, " ms" },
-    { "fewer drops", METRIC_DROP_SHARE, false, 0.005, 0.1, 100, "%" },
+    { "less delay", "delay", METRIC_DELAY, false, 1, 0.05, 1, " ms" },
+    { "less jitter", "jitter", METRIC_JITTER, false, 1, 0.1, 1, " ms" },
+    { "fewer drops", "drops", METRIC_DROP_SHARE, false, 0.005, 0.1, 100, "%" },
     { 0 },
 };
 
 const struct criterion load_criteria[] = {
-    { "the fewest packets", METRIC_PACKETS, false, 0, 0.1, 1, " a tic" },
-    { "the least traffic", METRIC_GOODPUT, false, 0, 0.1, 1e-3, " Kbit/s" },
+    { "the fewest packets", "packets", METRIC_PACKETS, false, 0, 0.1, 1, " a tic" },
+    { "the least traffic", "traffic", METRIC_GOODPUT, false, 0, 0.1, 1e-3, " Kbit/s" },
     { 0 },
 };
 

@@ -6,6 +6,7 @@
 
 struct criterion {
     const char *advantage; /* follows "has"; NULL ends a list */
+    const char *cost;      /* follows "pays in" */
     enum metric metric;
     bool higher_is_better;
     double least_difference;

@@ -92,6 +92,12 @@ class Compare(SweepCase):
         self.assertRegex(skipped["reason"], "two|2")
         self.refuses(["compare", "lan", "--topology", "ping-pong"], "no combination can run")
 
+    def test_a_scenario_may_come_through_a_pipe(self):
+        words = ["--topology", "ping-pong,p2p", "--seeds", 2]
+        piped = self.result("compare", "/dev/stdin", *words, input=LOSSY)
+        self.assertEqual([run["digest"] for run in piped["runs"]],
+                         [run["digest"] for run in self.compare(*words)["runs"]])
+
     def test_a_setting_goes_to_the_topologies_that_take_it(self):
         result = self.compare("--topology", "p2p,relay", "--set", "game.sync=old")
         self.assertEqual(["game.sync" in run["command"] for run in result["runs"]], [False, True])

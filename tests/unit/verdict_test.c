@@ -94,6 +94,17 @@ TEST(stalls_against_lost_commands_are_a_trade)
            "against 20%).");
 }
 
+TEST(a_trade_among_many_lists_what_each_pays)
+{
+    const struct entrant entrants[] = { { .name = "wait", .stall_ratio = 0.2 },
+                                        { .name = "repeat", .lost_share = 0.1 },
+                                        { .name = "buffer", .latency_ms = { 80, 80 } },
+                                        { .name = "mesh", .stall_ratio = 0.21 } };
+    expect(entrants, 4, 2, "trade",
+           "A trade: wait and mesh pay in stalls (20 to 21%); repeat pays in lost or repeated "
+           "commands (10%); buffer pays in input latency (80 ms).");
+}
+
 TEST(a_noisy_disadvantage_still_denies_the_win)
 {
     const struct entrant entrants[] = {
@@ -138,6 +149,7 @@ int main(void)
         cmocka_unit_test(pairing_by_seed_sees_through_shared_luck),
         cmocka_unit_test(a_certain_but_tiny_difference_is_a_tie),
         cmocka_unit_test(stalls_against_lost_commands_are_a_trade),
+        cmocka_unit_test(a_trade_among_many_lists_what_each_pays),
         cmocka_unit_test(a_noisy_disadvantage_still_denies_the_win),
         cmocka_unit_test(games_that_crawl_or_fail_cannot_win),
         cmocka_unit_test(equal_rivals_seldom_get_a_winner),

@@ -1,11 +1,13 @@
 #include "bench/drivers/sweep/preflight.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "bench/core/limits.h"
 #include "bench/core/memory.h"
 #include "bench/drivers/sweep/inputs.h"
 #include "bench/script/built_in.h"
+#include "bench/script/input_file.h"
 
 struct preflight {
     struct grid *grid;
@@ -38,13 +40,11 @@ static void name_cell(const struct grid *grid, const struct cell *cell, size_t i
     json_decref(combination);
 }
 
-static bool admit(struct preflight *preflight, struct cell *cell, const struct scenario *scenario,
-                  struct error *error)
+static bool admit(struct preflight *preflight, const struct cell *cell,
+                  const struct scenario *scenario, struct error *error)
 {
     struct grid *grid = preflight->grid;
-    struct scenario_options *options = &cell->options.scenario;
-    if (!options->text && !built_in_find(options->source))
-        options->text = grid->scripts[cell->scenario] = text_copy(scenario->text);
+    const struct scenario_options *options = &cell->options.scenario;
     for (size_t i = 0; i < options->set_count; i++)
         preflight->set_taken[i] |= !setting_is_spare(scenario, options->sets[i]);
     plan_add(grid->plan, cell_combination(cell, scenario));
@@ -110,6 +110,23 @@ static bool refuse_all_skipped(const json_t *plan, struct error *error)
     return false;
 }
 
+/* Once each, since a pipe gives its text once. What is amiss is left for scenario_load to say. */
+static void read_scripts(struct grid *grid)
+{
+    const struct axis *sources = &grid->axes[AXIS_SCENARIO];
+    grid->scripts = allocate(sources->count, sizeof(char *));
+    for (size_t i = 0; i < sources->count; i++) {
+        struct text script = { 0 };
+        struct error ignored = { 0 };
+        if (!built_in_find(sources->values[i]) &&
+            input_file_read(sources->values[i], &script, &ignored) &&
+            strlen(script.data) == script.length)
+            grid->scripts[i] = script.data;
+        else
+            free(script.data);
+    }
+}
+
 bool grid_plan(struct grid *grid, struct error *error)
 {
     double cells = grid_cell_count(grid);
@@ -124,7 +141,7 @@ bool grid_plan(struct grid *grid, struct error *error)
         if (grid->axes[i].count > 1)
             plan_add_axis(grid->plan, grid->axes[i].key);
     }
-    grid->scripts = allocate(grid->axes[AXIS_SCENARIO].count, sizeof(char *));
+    read_scripts(grid);
     grid->cell_of_combination = allocate((size_t)cells, sizeof(size_t));
     struct preflight preflight = {
         .grid = grid,
