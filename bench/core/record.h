@@ -82,7 +82,7 @@ enum game_event {
     GAME_FIGURE,           /* one sample of a topology's own measure: `name` and `value` */
     GAME_LEFT,             /* it has exited or left the game, and so does not stall from now on */
     GAME_HASH,             /* `hash` is its state after `tic`, which it had run on a prediction */
-    GAME_DROPPED,          /* from `tic` on, it plays without the peer whose number is `value` */
+    GAME_DROPPED,          /* it plays on without peer `value`, whose game differs from `tic` on */
     GAME_INPUTS,           /* `tic` ran with `commands`, one per player; only when they are saved */
 };
 

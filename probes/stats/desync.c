@@ -123,8 +123,9 @@ void desync_add(struct desync *desync, uint32_t peer, uint32_t tic, uint64_t has
 void desync_exclude(struct desync *desync, uint32_t peer, uint32_t tic)
 {
     struct witness *witness = witness_of(desync, peer);
+    if (counts_at(witness, tic))
+        witness->excluded_from = tic;
     witness->excluded = desync->any_excluded = true;
-    witness->excluded_from = tic;
 }
 
 /* How many peers had this peer's hash at the desync. */

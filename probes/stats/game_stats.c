@@ -265,7 +265,8 @@ static void on_finish(struct probe *probe, int64_t end_ns, struct findings *find
         struct peer_stats *peer = &stats->peers[number];
         close_peer(stats, peer, end_ns);
         tally_merge(&total, &peer->tally);
-        if (number > stats->setup.peer_count)
+        /* A capture does not know its players in advance. */
+        if (stats->setup.peer_count ? number > stats->setup.peer_count : !peer->started)
             continue;
         json_t *entry = json_pack("{sIsn}", "peer", (json_int_t)number, "exit_status");
         describe(stats, &peer->tally, end_ns, entry);

@@ -125,16 +125,22 @@ static void settle(struct departures *departures, int64_t now_ns)
         if (departures->nodes[index].presence == PRESENT && !departures->nodes[index].agrees &&
             index != player->index)
             return;
+    /* Any of the absent may have run commands of these that never reached the rest of us. */
+    uint32_t parting = UINT32_MAX;
+    for (uint32_t index = 0; index < node_count(departures); index++)
+        if (departures->nodes[index].presence == FROZEN && player->commands.held[index] < parting)
+            parting = player->commands.held[index];
     departures->frozen = 0;
     for (uint32_t index = 0; index < node_count(departures); index++) {
         struct attendance *node = &departures->nodes[index];
-        if (node->presence != FROZEN)
+        if (node->presence == PRESENT)
             continue;
+        if (node->presence == FROZEN)
+            node->last = player->commands.held[index];
         node->presence = GONE;
-        node->last = player->commands.held[index];
         node_record(&player->node, now_ns,
                     (struct game_record){ .event = GAME_DROPPED,
-                                          .tic = node->last * player->node.tics_per_turn,
+                                          .tic = parting * player->node.tics_per_turn,
                                           .value = index + 1 });
     }
 }
@@ -149,6 +155,7 @@ void departures_update(struct departures *departures, int64_t now_ns)
 
     for (uint32_t index = 0; departures->absent && index < node_count(departures); index++)
         if (departures->nodes[index].presence == GONE)
-            for (uint32_t turn = player->commands.held[index]; turn < player->sampled; turn++)
+            for (uint32_t turn = player->commands.held[index];
+                 turn <= player->commands.played + player->lead; turn++)
                 command_buffer_put(&player->commands, index, turn, COMMAND_IDLE);
 }

@@ -86,7 +86,6 @@ static void advanced(struct player *player, int64_t now_ns, uint32_t first)
         if (is_remote(pc, index))
             send_commands(pc, now_ns, index);
     departures_tick(&pc->departures, now_ns);
-    departures_update(&pc->departures, now_ns);
 }
 
 static bool key_player_count(const struct player *player, uint32_t *count)
@@ -184,8 +183,9 @@ static void update(struct node *node, int64_t now_ns)
     if (pc->exit_rounds)
         return;
     departures_update(&pc->departures, now_ns);
-    if (!node->left)
-        doom_loop_update(&pc->loop, now_ns);
+    if (node->left)
+        return;
+    doom_loop_update(&pc->loop, now_ns);
     read_chat(pc, now_ns);
 }
 
