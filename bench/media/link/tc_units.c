@@ -51,12 +51,14 @@ bool tc_parse(const char *word, enum tc_quantity quantity, double *value, const 
     *unit = end;
     /* strtod also takes "nan", "inf" and hexadecimal. */
     bool decimal = end > word && strspn(word, "+-.0123456789eE") >= (size_t)(end - word);
-    bool whole_enough = quantity < TC_COUNT || number == floor(number);
 
     const struct tc_unit *known = quantities[quantity].units;
     while (known->name && !text_same(known->name, end))
         known++;
     *value = number * known->scale;
+    /* Nothing may round to 0, which means "none". */
+    bool whole_enough = quantity == TC_SHARE || *value == floor(*value) ||
+                        (*value >= 1 && (**unit || quantity < TC_SIZE));
     if (decimal && whole_enough && known->name && *value >= quantities[quantity].least &&
         *value <= quantities[quantity].most)
         return true;
