@@ -1,5 +1,7 @@
 #include "probes/stats/blame.h"
 
+#include "probes/stats/stall.h"
+
 enum { LONGEST_CHAIN = 5 };
 
 /* The walk from a stalled peer to the sender that it waited for, and on to that one's. */
@@ -137,7 +139,11 @@ static void trace_packet(struct trace *trace, uint32_t peer, const struct delive
             packet->first_sent_ns - packet->earlier_sent_ns - trace->history->period_ns, 0);
     int64_t total_ns = more_wire_ns + more_waiting_ns + resend_ns + late_ns;
     if (total_ns <= 1) {
-        charge_usual_delay(trace, share);
+        /* A packet that came on time, and quickly, held nobody up. */
+        if (stall_length_ns(chain_delay(trace), trace->history->period_ns) > 0)
+            charge_usual_delay(trace, share);
+        else
+            charge(trace->blame, BLAME_SLOW_PEER, share, peer, peer);
         return;
     }
 
@@ -156,16 +162,30 @@ static void trace_packet(struct trace *trace, uint32_t peer, const struct delive
 
 static void trace_stall(struct trace *trace, uint32_t peer, const struct stall *stall, double share)
 {
-    /* A peer may wait up to a period for its own clock before it runs what has arrived. */
+    /* Once its packet has come, a peer may still wait for its own clock, or refill a buffer. */
     int64_t period_ns = trace->history->period_ns, due_ns = stall->from_ns + period_ns;
-    int64_t ready_ns = stall->awaited.from ? stall->awaited.at_ns + period_ns : due_ns;
-    double own = (double)time_max(stall->to_ns - time_max(ready_ns, due_ns), 0) /
-                 (double)(stall->to_ns - due_ns);
-    if (!stall->awaited.from || stall->awaited.at_ns <= due_ns)
-        own = 1;
+    int64_t waited_ns = stall->awaited.from ? stall->awaited.at_ns - due_ns : 0;
+    int64_t dawdled_ns = stall->to_ns - due_ns - waited_ns - period_ns;
+    double own = waited_ns <= 0 ? 1 : 0;
+    if (waited_ns > 0 && dawdled_ns > waited_ns)
+        own = (double)dawdled_ns / (double)(dawdled_ns + waited_ns);
     charge(trace->blame, BLAME_SLOW_PEER, share * own, peer, peer);
     if (own < 1)
         trace_packet(trace, peer, &stall->awaited, share * (1 - own));
+}
+
+const struct delivery *blame_find_awaited(const struct game_history *history, uint32_t peer,
+                                          uint32_t tic)
+{
+    if (deliveries_complete(history->deliveries, peer, tic))
+        return deliveries_for_tic(history->deliveries, peer, tic);
+    /* It predicts, or waits for acknowledgements, or nobody knows what its packets hold. */
+    int64_t silence_ns;
+    const struct delivery *packet =
+        deliveries_after_silence(history->deliveries, peer, &silence_ns);
+    bool late =
+        packet && stall_length_ns(time_max(silence_ns, delay_of(packet)), history->period_ns) > 0;
+    return late ? packet : NULL;
 }
 
 struct blame blame_stall(const struct game_history *history, uint32_t peer,

@@ -39,6 +39,9 @@ struct blame {
     uint32_t from, to;
 };
 
+/* The packet that ended the peer's stall, as it runs `tic`. NULL if it was waiting for none. */
+const struct delivery *blame_find_awaited(const struct game_history *history, uint32_t peer,
+                                          uint32_t tic);
 struct blame blame_stall(const struct game_history *history, uint32_t peer,
                          const struct stall *stall);
 

@@ -231,10 +231,46 @@ const struct delivery *deliveries_for_tic(const struct deliveries *deliveries, u
     const struct receiver *receiver = find_receiver(deliveries, peer);
     if (!receiver)
         return NULL;
-    if (!receiver->knows_tics)
-        return receiver->longest_silence_ns > 0 ? &receiver->after_silence : NULL;
+
     const struct delivery *slot = &receiver->by_tic[tic % TIC_SLOTS];
     return slot->from && slot->tic == tic ? slot : NULL;
+}
+
+bool deliveries_complete(const struct deliveries *deliveries, uint32_t peer, uint32_t tic)
+{
+    const struct receiver *receiver = find_receiver(deliveries, peer);
+    if (!deliveries_for_tic(deliveries, peer, tic))
+        return false;
+    for (size_t from = 0; from < receiver->flow_capacity; from++) {
+        const struct flow *flow = &receiver->flows[from];
+        /* A sender that is far behind has left the game. */
+        if (flow->end > 0 && flow->end <= tic && tic - flow->end < TIC_SLOTS)
+            return false;
+    }
+    return true;
+}
+
+const struct delivery *deliveries_after_silence(const struct deliveries *deliveries, uint32_t peer,
+                                                int64_t *silence_ns)
+{
+    const struct receiver *receiver = find_receiver(deliveries, peer);
+    const struct delivery *found = NULL;
+    *silence_ns = 0;
+    if (receiver && !receiver->knows_tics && receiver->longest_silence_ns > 0) {
+        *silence_ns = receiver->longest_silence_ns;
+        return &receiver->after_silence;
+    }
+    for (size_t i = 0; receiver && i < TIC_SLOTS; i++) {
+        const struct delivery *slot = &receiver->by_tic[i];
+        if (slot->at_ns <= receiver->last_tic_ns)
+            continue;
+        int64_t ns = slot->at_ns - slot->earlier_delay_ns - time_max(slot->earlier_sent_ns, 0);
+        if (ns > *silence_ns) {
+            *silence_ns = ns;
+            found = slot;
+        }
+    }
+    return found;
 }
 
 const struct delivery *deliveries_latest(const struct deliveries *deliveries, uint32_t peer,

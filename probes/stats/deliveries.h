@@ -35,12 +35,14 @@ void deliveries_add(struct deliveries *deliveries, const struct packet_record *r
 /* Call it after looking the tic up. */
 void deliveries_note_tic(struct deliveries *deliveries, uint32_t peer, uint32_t tic, int64_t at_ns);
 
-/*
- * The last packet to bring the peer a command for that tic. Where packets' tics are unknown, the
- * one that ended the longest silence since its last tic. These return NULL if there is none.
- */
+/* The last packet to bring the peer that tic. These all return NULL if there is none. */
 const struct delivery *deliveries_for_tic(const struct deliveries *deliveries, uint32_t peer,
                                           uint32_t tic);
+/* Whether the peer, in running that tic, has every sender's part of it, and so may have waited. */
+bool deliveries_complete(const struct deliveries *deliveries, uint32_t peer, uint32_t tic);
+/* The packet that ended a flow's longest silence since the peer's last tic, and how long it was. */
+const struct delivery *deliveries_after_silence(const struct deliveries *deliveries, uint32_t peer,
+                                                int64_t *silence_ns);
 /* The last that reached the peer at or before `until_ns`. */
 const struct delivery *deliveries_latest(const struct deliveries *deliveries, uint32_t peer,
                                          int64_t until_ns);

@@ -28,7 +28,7 @@ struct stall_time {
 struct stall_causes {
     struct probe probe;
     int64_t start_ns;
-    bool real_programs;
+    bool has_tics;   /* until then, packets that hold none are of no interest */
     bool has_causes; /* a capture's packets do not */
     struct game_history history;
     struct stall_time *times; /* by peer */
@@ -42,7 +42,7 @@ static void on_fate(struct probe *probe, const struct packet_record *record)
     if (!record->cause_ns)
         return;
     causes->has_causes = true;
-    if (record->tics.count > 0 || causes->real_programs)
+    if (record->tics.count > 0 || causes->has_tics)
         deliveries_add(causes->history.deliveries, record);
 }
 
@@ -71,9 +71,7 @@ static bool is_stalled(const struct game_history *history, uint32_t peer, int64_
 static void explain(struct stall_causes *causes, uint32_t number, uint32_t tic, int64_t now_ns)
 {
     struct peer_history *peer = &causes->history.peers[number];
-    const struct delivery *awaited = deliveries_for_tic(causes->history.deliveries, number, tic);
-    if (!awaited) /* a game may skip tics, or number them otherwise than its packets do */
-        awaited = deliveries_latest(causes->history.deliveries, number, now_ns);
+    const struct delivery *awaited = blame_find_awaited(&causes->history, number, tic);
     struct stall stall = { .from_ns = peer->last_tic_ns, .to_ns = now_ns };
     if (awaited)
         stall.awaited = *awaited;
@@ -150,7 +148,7 @@ static void note_tic(struct stall_causes *causes, const struct game_record *reco
         return;
     else if (is_stalled(&causes->history, record->peer, record->at_ns))
         explain(causes, record->peer, record->tic, record->at_ns);
-    peer->started = peer->playing = true;
+    causes->has_tics = peer->started = peer->playing = true;
     peer->last_tic = record->tic;
     peer->last_tic_ns = record->at_ns;
     deliveries_note_tic(causes->history.deliveries, record->peer, record->tic, record->at_ns);
@@ -278,7 +276,7 @@ struct probe *stall_causes_new(const struct recorder_setup *setup)
         causes->probe.game = on_game;
     }
     causes->start_ns = setup->start_ns;
-    causes->real_programs = setup->real_programs;
+
     causes->history = (struct game_history){ setup->tic_period_ns, deliveries_new(), NULL, 0 };
     return &causes->probe;
 }
