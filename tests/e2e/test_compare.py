@@ -116,7 +116,7 @@ class Compare(SweepCase):
             (["--players", "4..2"], "range"),
             (["--vary", "game.input_delay"], "KEY=A,B"),
             (["--vary", "game.input_dealy=0,1"], "input_delay"),
-            (["--vary", "game.rate=20,fast"], "fast"),
+            (["--vary", "game.rate=20,fast"], "--vary game.rate"),
             (["--vary", "game.rate=20", "--vary", "game.rate=30"], "twice"),
             (["--vary", "game.rate=20,30", "--set", "game.rate=10"], "--set"),
             (["--vary", "game.rate=1..999999999999"], "limit"),

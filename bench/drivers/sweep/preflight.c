@@ -40,6 +40,19 @@ static void name_cell(const struct grid *grid, const struct cell *cell, size_t i
     json_decref(combination);
 }
 
+/* A varied value reaches the scenario as a --set, which is not the flag that the user gave. */
+static void name_vary_flag(const struct cell *cell, struct error *error)
+{
+    struct error cause = *error;
+    if (!text_starts(cause.message, "--set "))
+        return;
+    const char *rest = cause.message + strlen("--set ");
+    char *key = text_copy_part(rest, strcspn(rest, ":"));
+    if (json_object_get(cell->vary, key))
+        error_set(error, cause.status, "--vary %s", rest);
+    free(key);
+}
+
 static bool admit(struct preflight *preflight, const struct cell *cell,
                   const struct scenario *scenario, struct error *error)
 {
@@ -69,6 +82,7 @@ static bool try_cell(struct preflight *preflight, size_t index, struct error *er
     }
     if (!sound) {
         *error = reason;
+        name_vary_flag(&cell, error);
         name_cell(preflight->grid, &cell, index, error);
     }
     cell_close(&cell);
