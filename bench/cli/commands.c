@@ -12,6 +12,8 @@ extern const struct command run_command;
 extern const struct command proxy_command;
 extern const struct command ctl_command;
 extern const struct command peer_command;
+extern const struct command analyze_command;
+extern const struct command fit_command;
 extern const struct command manual_command;
 
 /* In the order of --help. */
@@ -28,6 +30,8 @@ const struct command *const commands[] = {
     &proxy_command,
     &ctl_command,
     &peer_command,
+    &analyze_command,
+    &fit_command,
     &manual_command,
     /* One a line. */
     NULL,

@@ -33,7 +33,7 @@ const struct flag output_flags[] = {
     { 0 },
 };
 
-static void print_script_line(const char *line)
+void print_script_line(const char *line)
 {
     fprintf(stderr, "%s\n", line);
 }

@@ -16,6 +16,8 @@ bool options_read(const struct arguments *arguments, struct experiment_options *
 bool options_read_scenario(const struct arguments *arguments, struct experiment_options *options,
                            struct error *error);
 void options_release(struct experiment_options *options);
+/* What a script prints goes to standard error. */
+void print_script_line(const char *line);
 
 /* Whether standard output is a terminal, and NO_COLOR is not set. */
 bool wants_colour(void);

@@ -20,6 +20,9 @@ enum {
     LIMIT_SCRIPT_INSTRUCTIONS = 100000000, /* in one call into Lua */
     LIMIT_SCRIPT_SECONDS = 3,              /* of processor time, in one call into Lua */
     LIMIT_EXPECTATIONS = 200,
+    LIMIT_CAPTURE_FLOWS = 1000,   /* with statistics; their ends count as peers */
+    LIMIT_COUNTED_FLOWS = 262144, /* told apart in a capture */
+    LIMIT_PING_TARGETS = 256,     /* in one log */
     LIMIT_TIMELINE_ENTRIES = 100000, /* pending at once */
 };
 

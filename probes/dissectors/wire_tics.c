@@ -21,7 +21,8 @@ struct source {
 struct player {
     bool reports_itself;
     bool playing;
-    int64_t measured_from_ns;
+    bool measured;
+    int64_t measured_from_ns, last_tic_ns;
     uint64_t next;      /* to run */
     uint64_t sent_next; /* after the newest that it has sent; 0 if none */
     struct sample {
@@ -53,7 +54,8 @@ static struct player *player_of(struct wire_tics *wire, uint32_t peer)
 static void stop_playing(struct player *player)
 {
     free(player->sources);
-    *player = (struct player){ .reports_itself = player->reports_itself };
+    *player = (struct player){ .reports_itself = player->reports_itself,
+                               .last_tic_ns = player->last_tic_ns };
 }
 
 /* The player, for whom these tics may be the first of a game. */
@@ -73,10 +75,13 @@ static struct player *join(struct wire_tics *wire, uint32_t peer, int64_t now_ns
 
 static void record_tic(struct wire_tics *wire, uint32_t peer, int64_t now_ns, uint64_t tic)
 {
+    /* In a capture, one flow's clock may be a little behind another's. */
+    struct player *player = wire->players[peer];
+    player->last_tic_ns = time_max(player->last_tic_ns, now_ns);
+    player->measured = true;
     struct game_record record = {
-        .event = GAME_TIC, .peer = peer, .at_ns = now_ns, .tic = (uint32_t)tic
+        .event = GAME_TIC, .peer = peer, .at_ns = player->last_tic_ns, .tic = (uint32_t)tic
     };
-    const struct player *player = wire->players[peer];
     const struct sample *sample = &player->samples[tic % LEAD_TICS];
     wire->recording = true;
     recorder_game(wire->recorder, &record);
@@ -178,10 +183,26 @@ static void note_sent(struct wire_tics *wire, int64_t now_ns, uint32_t from,
     run_ready_tics(wire, from, now_ns);
 }
 
+static void record_left(struct wire_tics *wire, uint32_t peer)
+{
+    const struct player *player = wire->players[peer];
+    if (player && player->measured && !player->reports_itself)
+        recorder_game(wire->recorder, &(struct game_record){ .event = GAME_LEFT,
+                                                             .peer = peer,
+                                                             .at_ns = player->last_tic_ns });
+}
+
+void wire_tics_end(struct wire_tics *wire)
+{
+    for (uint32_t peer = 0; peer < wire->player_capacity; peer++)
+        record_left(wire, peer);
+}
+
 static void note_left(struct wire_tics *wire, uint32_t leaver)
 {
     if (!player_of(wire, leaver)->playing)
         return;
+    record_left(wire, leaver);
     stop_playing(wire->players[leaver]);
     for (size_t peer = 0; peer < wire->player_capacity; peer++) {
         struct player *player = wire->players[peer];
@@ -192,8 +213,9 @@ static void note_left(struct wire_tics *wire, uint32_t leaver)
     }
 }
 
-bool wire_tics_read(struct wire_tics *wire, int64_t now_ns, uint32_t from,
-                    const struct ip_view *packet, struct tic_span *tics, struct error *error)
+static bool read_packet(struct wire_tics *wire, int64_t now_ns, uint32_t from,
+                        const struct ip_view *packet, bool at_sender, struct tic_span *tics,
+                        struct error *error)
 {
     struct dissection found = { 0 };
     *tics = NO_TICS;
@@ -201,6 +223,7 @@ bool wire_tics_read(struct wire_tics *wire, int64_t now_ns, uint32_t from,
         return true;
     if (!wire->dissector->dissect(wire->dissector, packet, &found, error))
         return false;
+    found.sampled &= at_sender;
     if (found.left)
         note_left(wire, from);
     else if (found.tics.count > 0)
@@ -216,7 +239,14 @@ bool wire_tics_read_frame(struct wire_tics *wire, int64_t now_ns, uint32_t from,
     struct ip_view packet;
     *tics = NO_TICS;
     return !frame_parse(frame, size, &packet) ||
-           wire_tics_read(wire, now_ns, from, &packet, tics, error);
+           read_packet(wire, now_ns, from, &packet, true, tics, error);
+}
+
+bool wire_tics_read_captured(struct wire_tics *wire, int64_t now_ns, uint32_t from,
+                             const struct ip_view *packet, struct tic_span *tics,
+                             struct error *error)
+{
+    return read_packet(wire, now_ns, from, packet, false, tics, error);
 }
 
 static void destroy(struct probe *probe)

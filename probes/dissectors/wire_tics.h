@@ -20,8 +20,12 @@ struct wire_tics *wire_tics_attach(struct recorder *recorder, struct dissector *
 bool wire_tics_read_frame(struct wire_tics *wire, int64_t now_ns, uint32_t from,
                           const uint8_t *frame, size_t size, struct tic_span *tics,
                           struct error *error);
-/* The same for a packet that is parsed already. */
-bool wire_tics_read(struct wire_tics *wire, int64_t now_ns, uint32_t from,
-                    const struct ip_view *packet, struct tic_span *tics, struct error *error);
+/* The same in a capture, which sees a command only some way along, so gives no input latency. */
+bool wire_tics_read_captured(struct wire_tics *wire, int64_t now_ns, uint32_t from,
+                             const struct ip_view *packet, struct tic_span *tics,
+                             struct error *error);
+
+/* For a capture, which may go on after the game: each player left at its last tic. */
+void wire_tics_end(struct wire_tics *wire);
 
 #endif

@@ -1,0 +1,91 @@
+#include "bench/cli/analyze.h"
+
+#include <stdlib.h>
+
+#include "bench/cli/common.h"
+#include "bench/core/units.h"
+#include "bench/drivers/files.h"
+#include "bench/drivers/interrupt.h"
+
+const struct flag reading_flags[] = {
+    { "filter", "EXPRESSION", "Read only the packets that match, such as 'udp port 5029'", false },
+    { "interval", "TIME", "The time between pings, for a log that does not show it", false },
+    { 0 },
+};
+
+static const struct flag own_flags[] = {
+    { "dissector", "FILE", "A Lua dissector that reads the game's tics off the wire", false },
+    { "rate", "HZ", "The game's tic rate (default: the dissector's, or 35)", false },
+    { 0 },
+};
+
+bool reading_flags_read(const struct arguments *arguments, struct analyze_request *request,
+                        struct analysis_options *options, struct error *error)
+{
+    request->path = arguments->operands[0];
+    request->filter = flag_value(arguments, "filter");
+    interrupt_catch();
+    return flag_time(arguments, "interval", NS_PER_US, LONGEST_DELAY_NS, &options->interval_ns,
+                     error);
+}
+
+static bool read_rate(const struct arguments *arguments, double *rate_hz, struct error *error)
+{
+    const char *text = flag_value(arguments, "rate");
+    if (text && !parse_frequency(text, rate_hz, error))
+        return fail_at(error, "--rate");
+    return !text || (*rate_hz >= 1 && *rate_hz <= 1000) ||
+           fail(error, "--rate must be 1 to 1000 tics a second, not %s", text);
+}
+
+/* The folder is touched only now, since the file may lie in it or turn out to be unreadable. */
+static enum exit_status present(const struct arguments *arguments, const struct findings *findings,
+                                struct error *error)
+{
+    const char *folder = flag_value(arguments, "out");
+    if (folder && !(folder_prepare(folder, flag_given(arguments, "force"), error) &&
+                    output_write_json(folder, "series.json", findings->series,
+                                      JSON_COMPACT | JSON_REAL_PRECISION(12), error)))
+        return error->status;
+    return present_findings(arguments, folder, findings, error);
+}
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    struct analysis_options options = { .plots = flag_given(arguments, "out") ||
+                                                 !flag_given(arguments, "json") };
+    struct analyze_request request = { .dissector = flag_value(arguments, "dissector"),
+                                       .print = print_script_line };
+    if (!reading_flags_read(arguments, &request, &options, error) ||
+        !read_rate(arguments, &options.tic_rate_hz, error))
+        return error->status;
+
+    char *command =
+        arguments_text(arguments, (const char *const[]){ "out", "force", "json", NULL });
+    struct warnings warnings = { .show = print_warning };
+    struct analysis analysis;
+    request.command = command;
+    analysis_start(&analysis, &options, &warnings);
+    enum exit_status status = analyze_file(&request, &analysis, error)
+                                  ? present(arguments, &analysis.findings, error)
+                                  : error->status;
+    analysis_release(&analysis);
+    warnings_clear(&warnings);
+    free(command);
+    return status;
+}
+
+const struct command analyze_command = {
+    .name = "analyze",
+    .operands = "FILE",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Measure and diagnose a capture, a ping log, an irtt file or a trace",
+    .details =
+        "FILE is a pcap or pcapng capture, the output of ping or fping, irtt's JSON or a "
+        "Mahimahi trace. Its content tells which. It may be gzipped, and - is standard input.",
+    .example = "lagbench analyze player.pcapng --filter 'udp port 2342' --out player\n"
+               "ping -D -i 0.2 -c 300 192.168.1.1 | lagbench analyze -",
+    .flag_groups = (const struct flag *const[]){ reading_flags, own_flags, output_flags, NULL },
+    .run = run,
+};

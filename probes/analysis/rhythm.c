@@ -1,0 +1,100 @@
+#include "probes/analysis/rhythm.h"
+
+#include <math.h>
+
+#include "bench/core/memory.h"
+
+enum { LEAST_EVENTS = 4, MOST_CANDIDATES = 16, MOST_BEATS = 4, MOST_HARMONIC = 5 };
+
+#define LEAST_GRID_STEPS 2.5
+#define LEAST_SURPRISE 7.0 /* about one in a thousand, before allowing for the candidates tried */
+
+struct trial {
+    double period_ns, tolerance_ns;
+    int beats; /* the next event may come after up to this many periods */
+};
+
+/* Whether an event lies within the tolerance of `due_ns`. `*next` only ever moves on. */
+static bool find_near(const struct times *events, size_t *next, double due_ns, double tolerance_ns)
+{
+    while (*next < events->count && (double)events->ns[*next] < due_ns - tolerance_ns)
+        ++*next;
+    return *next < events->count && (double)events->ns[*next] <= due_ns + tolerance_ns;
+}
+
+static struct rhythm judge(const struct times *events, double grid_ns, struct trial trial)
+{
+    double last_ns = (double)events->ns[events->count - 1], covered_ns = 0;
+    size_t next[MOST_BEATS] = { 0 }, tried = 0, hits = 0, beats = 0;
+    for (; tried < events->count; tried++) {
+        double at_ns = (double)events->ns[tried];
+        if (at_ns + trial.period_ns - trial.tolerance_ns > last_ns)
+            break;
+        for (int beat = 1; beat <= trial.beats; beat++) {
+            if (find_near(events, &next[beat - 1], at_ns + beat * trial.period_ns,
+                          trial.tolerance_ns)) {
+                covered_ns += (double)events->ns[next[beat - 1]] - at_ns;
+                beats += (size_t)beat;
+                hits++;
+                break;
+            }
+        }
+    }
+    if (hits < LEAST_EVENTS - 1 || (double)hits < (double)tried * (trial.beats == 1 ? 0.5 : 0.7))
+        return (struct rhythm){ 0 };
+
+    /* Against events that fall on the probes at random. One hit is what suggested the period. */
+    double rate = (double)(events->count - 1) / (last_ns - (double)events->ns[0]);
+    double window_ns = (floor(2 * trial.tolerance_ns / grid_ns) + 1) * grid_ns;
+    double chance = 1 - pow(1 - fmin(1, rate * window_ns), trial.beats);
+    double found = surprise((double)hits - 1, (double)tried - 1, chance);
+    if (found < LEAST_SURPRISE + log((double)events->count))
+        return (struct rhythm){ 0 };
+    return (struct rhythm){ llround(covered_ns / (double)beats), hits,
+                            llround(fmin(covered_ns, last_ns - (double)events->ns[0])), found };
+}
+
+static struct rhythm judge_period(const struct times *events, double grid_ns, double period_ns,
+                                  int beats)
+{
+    const double tolerances_ns[] = { 0.005 * period_ns, 0.03 * period_ns, 0.1 * period_ns,
+                                     fmin(1.1 * grid_ns, 0.25 * period_ns) };
+    struct rhythm best = { 0 };
+    if (period_ns < LEAST_GRID_STEPS * grid_ns)
+        return best;
+    for (size_t i = 0; i < COUNT_OF(tolerances_ns); i++) {
+        struct rhythm found =
+            judge(events, grid_ns, (struct trial){ period_ns, tolerances_ns[i], beats });
+        best = found.surprise > best.surprise ? found : best;
+    }
+    return best;
+}
+
+struct rhythm rhythm_find(const struct times *events, int64_t grid_ns)
+{
+    struct rhythm best = { 0 };
+    if (events->count < LEAST_EVENTS)
+        return best;
+    for (size_t i = 0; i + 2 < events->count; i += 1 + events->count / MOST_CANDIDATES) {
+        double next_ns = (double)(events->ns[i + 1] - events->ns[i]);
+        const struct trial trials[] = {
+            { .period_ns = next_ns, .beats = 1 },
+            { .period_ns = (double)(events->ns[i + 2] - events->ns[i]), .beats = 1 },
+            { .period_ns = next_ns, .beats = MOST_BEATS },
+        };
+        for (size_t t = 0; t < COUNT_OF(trials); t++) {
+            struct rhythm found =
+                judge_period(events, (double)grid_ns, trials[t].period_ns, trials[t].beats);
+            best = found.surprise > best.surprise ? found : best;
+        }
+    }
+
+    /* Whatever repeats every period also repeats every second or third one. */
+    for (int harmonic = MOST_HARMONIC; best.period_ns && harmonic > 1; harmonic--) {
+        struct rhythm found =
+            judge_period(events, (double)grid_ns, (double)best.period_ns / harmonic, 1);
+        if (found.period_ns)
+            return found;
+    }
+    return best;
+}

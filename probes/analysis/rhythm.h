@@ -1,0 +1,17 @@
+/* Finds a period in events, some of which may be missing or have nothing to do with it. */
+#ifndef LAGBENCH_PROBES_ANALYSIS_RHYTHM_H
+#define LAGBENCH_PROBES_ANALYSIS_RHYTHM_H
+
+#include "probes/analysis/timeline.h"
+
+struct rhythm {
+    int64_t period_ns; /* 0 if there is none that chance would not explain */
+    size_t repeats;    /* events that another follows in step */
+    int64_t covered_ns;
+    double surprise;
+};
+
+/* `events` are sorted. They were seen by probes `grid_ns` apart, which is no period of theirs. */
+struct rhythm rhythm_find(const struct times *events, int64_t grid_ns);
+
+#endif

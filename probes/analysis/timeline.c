@@ -1,0 +1,73 @@
+#include "probes/analysis/timeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/core/memory.h"
+
+void times_add(struct times *times, int64_t ns)
+{
+    if (times->count == times->capacity)
+        times->ns = grow(times->ns, &times->capacity, times->count + 1, sizeof ns);
+    times->ns[times->count++] = ns;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+void times_sort(struct times *times)
+{
+    size_t sorted = 1;
+    while (sorted < times->count && times->ns[sorted - 1] <= times->ns[sorted])
+        sorted++;
+    if (sorted < times->count)
+        qsort(times->ns, times->count, sizeof *times->ns, ascending);
+}
+
+int64_t times_quantile(const struct times *sorted, double share)
+{
+    size_t rank = (size_t)ceil(share * (double)sorted->count - 1e-9);
+    return sorted->count ? sorted->ns[rank ? rank - 1 : 0] : 0;
+}
+
+int64_t times_take_median(struct times *times)
+{
+    times_sort(times);
+    int64_t median_ns = times_quantile(times, 0.5);
+    free(times->ns);
+    *times = (struct times){ 0 };
+    return median_ns;
+}
+
+static struct times answered(const struct timeline *timeline, bool arrivals)
+{
+    struct times times = { 0 };
+    for (size_t i = 0; i < timeline->count; i++) {
+        const struct sample *sample = &timeline->samples[i];
+        if (!sample_lost(sample))
+            times_add(&times, arrivals ? sample_arrival_ns(sample) : sample->delay_ns);
+    }
+    times_sort(&times);
+    return times;
+}
+
+struct times timeline_delays(const struct timeline *timeline)
+{
+    return answered(timeline, false);
+}
+
+struct times timeline_arrivals(const struct timeline *timeline)
+{
+    return answered(timeline, true);
+}
+
+double surprise(double hits, double trials, double chance)
+{
+    if (trials <= 0 || chance >= 1 || hits <= chance * trials)
+        return 0;
+    double share = hits / trials, misses = trials - hits;
+    return hits * log(share / chance) + (misses > 0 ? misses * log((1 - share) / (1 - chance)) : 0);
+}

@@ -1,0 +1,277 @@
+#include "probes/fitting/model.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/core/memory.h"
+
+enum { PHASE_KNOTS = 4, LEAST_PHASE_SAMPLES = 4, KNOT_CANDIDATES = 2000 };
+
+#define MOST_DUPLICATES 0.3 /* more are the answers to a broadcast */
+
+/* A delay that was drawn afresh, and not the result of waiting behind another or for a hold. */
+struct draw {
+    int64_t at_ns; /* within the surges' period, if there is one */
+    int64_t delay_ns;
+};
+
+struct draws {
+    struct draw *items;
+    size_t count;
+};
+
+static void add_knot(struct quantiles *quantiles, double share, const struct times *sorted)
+{
+    size_t at = quantiles->count++;
+    for (; at > 0 && quantiles->knots[at - 1].share > share; at--)
+        quantiles->knots[at] = quantiles->knots[at - 1];
+    quantiles->knots[at] = (struct knot){ share, times_quantile(sorted, share) };
+}
+
+/* Where the straight lines stray furthest, relative to the whole delay; 0 if nowhere by 2%. */
+static double worst_share(const struct quantiles *quantiles, const struct times *sorted,
+                          int64_t floor_ns)
+{
+    double worst = 0.02, found = 0;
+    const struct knot *below = quantiles->knots;
+    for (int i = 1; i < KNOT_CANDIDATES; i++) {
+        double share = (double)i / KNOT_CANDIDATES;
+        while (below[1].share < share)
+            below++;
+        double actual_ns = (double)times_quantile(sorted, share);
+        double line_ns = (double)below->delay_ns + (double)(below[1].delay_ns - below->delay_ns) *
+                                                       (share - below->share) /
+                                                       (below[1].share - below->share);
+        /* A wide stretch matters more than a single step in the tail. */
+        double error = fabs(line_ns - actual_ns) / (actual_ns + (double)(floor_ns + NS_PER_MS)) *
+                       fmin(1, 0.3 + 10 * (below[1].share - below->share));
+        if (error > worst) {
+            worst = error;
+            found = share;
+        }
+    }
+    return found;
+}
+
+/* Frees the delays. */
+static struct quantiles quantiles_of(struct times *delays, size_t most_knots, int64_t floor_ns)
+{
+    struct quantiles quantiles = { 0 };
+    times_sort(delays);
+    add_knot(&quantiles, 0, delays);
+    add_knot(&quantiles, 1, delays);
+    if (most_knots == MOST_KNOTS) {
+        add_knot(&quantiles, 0.5, delays);
+        add_knot(&quantiles, 0.95, delays);
+    }
+    for (double share;
+         quantiles.count < most_knots && (share = worst_share(&quantiles, delays, floor_ns)) > 0;)
+        add_knot(&quantiles, share, delays);
+    free(delays->ns);
+    return quantiles;
+}
+
+bool timeline_reorders(const struct timeline *timeline)
+{
+    /* Without exact send times, packets that came together may seem a little out of order. */
+    int64_t slack_ns = time_max(2 * NS_PER_MS, timeline->interval_ns / 2), latest_ns = TIME_UNKNOWN;
+    size_t early = 0;
+    for (size_t i = 0; i < timeline->count; i++) {
+        const struct sample *sample = &timeline->samples[i];
+        if (!sample_lost(sample)) {
+            early += sample_arrival_ns(sample) + slack_ns < latest_ns;
+            latest_ns = time_max(latest_ns, sample_arrival_ns(sample));
+        }
+    }
+    return early >= 2 && early * 100 > timeline->count;
+}
+
+/* In a hold, the first packet waits longest and none waits after its end. */
+static bool is_hold(const struct surges *surges, int64_t usual_ns, int64_t interval_ns)
+{
+    return surges->length_ns <= (surges->peak_ns - usual_ns) * 3 / 2 + 2 * interval_ns;
+}
+
+static void fit_hold(struct path_model *path, const struct timeline *timeline,
+                     const struct symptoms *symptoms)
+{
+    const struct surges *surges = &symptoms->surges;
+    if (surges->period_ns && is_hold(surges, symptoms->median_ns, timeline->interval_ns)) {
+        /* The first packet to meet a hold comes half an interval into it, on average. */
+        int64_t seen_ns = time_max(NS_PER_MS, surges->peak_ns - symptoms->median_ns);
+        path->hold_every_ns = surges->period_ns;
+        path->hold_length_ns = seen_ns + time_min(seen_ns, timeline->interval_ns / 2);
+    } else if (symptoms->batches.beacons && !surges->period_ns) {
+        path->hold_every_ns = path->hold_length_ns =
+            symptoms->batches.beacons * symptoms->batches.beacon_ns;
+    }
+}
+
+static struct draws find_draws(const struct path_model *path, const struct timeline *timeline,
+                               const struct symptoms *symptoms, int64_t floor_ns)
+{
+    const struct surges *surges = &symptoms->surges;
+    struct draws draws = { allocate(timeline->count, sizeof(struct draw)), 0 };
+    struct episode episode = { 0 };
+    bool surging = surges->period_ns && surges_next_episode(timeline, surges, 0, &episode);
+    int64_t latest_ns = TIME_UNKNOWN, origin_ns = timeline->samples[0].sent_ns;
+    int64_t beacon_wait_ns = path->hold_length_ns == path->hold_every_ns ? path->hold_every_ns : 0;
+    for (size_t i = 0; i < timeline->count; i++) {
+        const struct sample *sample = &timeline->samples[i];
+        if (surging && i > episode.last)
+            surging = surges_next_episode(timeline, surges, i, &episode);
+        if (surging && i == episode.first &&
+            (i == 0 || sample->sent_ns - origin_ns > surges->period_ns / 2 ||
+             sample->sent_ns == surges->first_at_ns))
+            origin_ns = sample->sent_ns;
+        if (sample_lost(sample))
+            continue;
+        bool held = surging && i >= episode.first && path->hold_every_ns;
+        bool waking = symptoms->first.slow && sample->flags & SAMPLE_AFTER_IDLE;
+        bool behind = !path->reorders && !beacon_wait_ns &&
+                      sample->delay_ns > symptoms->median_ns &&
+                      sample_arrival_ns(sample) - timeline->interval_ns / 8 < latest_ns;
+        latest_ns = time_max(latest_ns, sample_arrival_ns(sample));
+        bool early =
+            surges->period_ns && !path->hold_every_ns && sample->sent_ns < surges->first_at_ns;
+        if (held || waking || behind || early)
+            continue;
+        int64_t at_ns = sample->sent_ns - origin_ns;
+        draws.items[draws.count++] = (struct draw){
+            surges->period_ns ? at_ns % surges->period_ns : at_ns,
+            time_max(0, sample->delay_ns - floor_ns - beacon_wait_ns),
+        };
+    }
+    return draws;
+}
+
+static struct times delays_between(const struct draws *draws, int64_t from_ns, int64_t to_ns)
+{
+    struct times delays = { 0 };
+    for (size_t i = 0; i < draws->count; i++) {
+        if (draws->items[i].at_ns >= from_ns && draws->items[i].at_ns < to_ns)
+            times_add(&delays, draws->items[i].delay_ns);
+    }
+    return delays;
+}
+
+/* How much likelier than by chance a delay is on the same side of the median as one `lag` before.
+ */
+static double persistence(const struct draws *draws, size_t lag)
+{
+    struct times delays = delays_between(draws, 0, TIME_NEVER);
+    int64_t median_ns = times_take_median(&delays);
+    double above = 0, both = 0, pairs = (double)draws->count - (double)lag;
+    for (size_t i = lag; i < draws->count; i++) {
+        above += draws->items[i].delay_ns > median_ns;
+        both += draws->items[i].delay_ns > median_ns && draws->items[i - lag].delay_ns > median_ns;
+    }
+    double share = above / pairs;
+    double found = above > 0 && share < 1 ? (both / above - share) / (1 - share) : 0;
+    return pairs > 0 && found > 4 / sqrt(pairs) ? found : 0;
+}
+
+static void fit_phases(struct path_model *path, const struct draws *draws, int64_t loop_ns,
+                       size_t count, int64_t floor_ns)
+{
+    path->phase_count = count;
+    path->phase_ns = loop_ns / (int64_t)count;
+    for (size_t i = 0; i < count; i++) {
+        struct times delays =
+            delays_between(draws, (int64_t)i * path->phase_ns,
+                           i + 1 < count ? (int64_t)(i + 1) * path->phase_ns : TIME_NEVER);
+        path->phases[i] =
+            delays.count == 0 && i > 0
+                ? path->phases[i - 1]
+                : quantiles_of(&delays, count > 1 ? PHASE_KNOTS : MOST_KNOTS, floor_ns);
+    }
+}
+
+/* Delay that wanders slowly and far, as behind a queue, is followed through the whole file. */
+static bool drifts(const struct draws *draws, int64_t floor_ns)
+{
+    struct times delays = delays_between(draws, 0, TIME_NEVER);
+    times_sort(&delays);
+    int64_t low_ns = times_quantile(&delays, 0.1), high_ns = times_quantile(&delays, 0.95);
+    free(delays.ns);
+    return high_ns - low_ns > time_max(10 * NS_PER_MS, (floor_ns + low_ns) / 4) &&
+           persistence(draws, 1 + draws->count / (4 * MOST_PHASES)) > 0.4;
+}
+
+void path_model_fit(struct path_model *path, const struct timeline *timeline,
+                    const struct symptoms *symptoms, int64_t floor_ns, bool reorders)
+{
+    *path = (struct path_model){ .reorders = reorders, .loss = path->loss };
+    fit_hold(path, timeline, symptoms);
+    struct draws draws = find_draws(path, timeline, symptoms, floor_ns);
+    int64_t loop_ns = symptoms->surges.period_ns
+                          ? symptoms->surges.period_ns
+                          : timeline_span_ns(timeline) + timeline->interval_ns;
+    int64_t phases = 1;
+    if (!path->hold_every_ns && (symptoms->surges.period_ns || drifts(&draws, floor_ns)))
+        phases = time_min(time_min(MOST_PHASES, (int64_t)draws.count / LEAST_PHASE_SAMPLES),
+                          loop_ns / time_max(timeline->interval_ns, 10 * NS_PER_MS));
+    fit_phases(path, &draws, loop_ns, (size_t)time_max(1, phases), floor_ns);
+    /* A long run of one delay would make a short test a matter of luck. */
+    if (phases <= 1 && !symptoms->batches.beacons)
+        path->correlation = fmin(persistence(&draws, 1), 0.8);
+    path->hold_length_ns = time_min(path->hold_length_ns, path->hold_every_ns * 999 / 1000);
+    free(draws.items);
+}
+
+static struct loss_fit fit_loss(struct loss_runs runs, double share)
+{
+    return (struct loss_fit){ share,
+                              runs.likely_bursty ? (double)runs.lost / (double)runs.runs : 0 };
+}
+
+void model_fit_loss(struct model *model, const struct timeline *timeline)
+{
+    struct loss_runs all = loss_runs_find(timeline, 0);
+    struct loss_runs up = loss_runs_find(timeline, SAMPLE_LOST_UPSTREAM);
+    struct loss_runs down = loss_runs_find(timeline, SAMPLE_LOST_DOWNSTREAM);
+    double count = (double)timeline->count, arrived = 1 - (double)all.lost / count;
+    if (timeline->kind != TIMELINE_ROUND_TRIPS) {
+        model->down.loss = fit_loss(all, 1 - arrived);
+    } else if (up.lost + down.lost == 0 || arrived == 0) {
+        model->down.loss = model->up.loss = fit_loss(all, 1 - sqrt(arrived));
+    } else {
+        double up_share = (1 - arrived) * (double)up.lost / (double)(up.lost + down.lost);
+        model->up.loss = fit_loss(up, up_share);
+        model->down.loss = fit_loss(down, fmax(0, 1 - arrived / (1 - up_share)));
+    }
+
+    double duplicates = 0;
+    for (size_t i = 0; i < timeline->count; i++)
+        duplicates += timeline->samples[i].duplicates;
+    if (duplicates > 0 && duplicates <= MOST_DUPLICATES * arrived * count)
+        model->duplicate = duplicates / (arrived * count);
+}
+
+static int64_t one_way_ns(const struct sample *sample, bool upstream)
+{
+    return upstream ? sample->upstream_ns : sample->delay_ns - sample->upstream_ns;
+}
+
+bool timeline_one_way(const struct timeline *round_trips, bool upstream, struct timeline *one_way)
+{
+    int64_t least_ns = TIME_NEVER;
+    for (size_t i = 0; i < round_trips->count; i++) {
+        const struct sample *sample = &round_trips->samples[i];
+        if (!sample_lost(sample) && sample->upstream_ns == TIME_UNKNOWN)
+            return false;
+        if (!sample_lost(sample))
+            least_ns = time_min(least_ns, one_way_ns(sample, upstream));
+    }
+    if (least_ns == TIME_NEVER)
+        return false;
+    *one_way = *round_trips;
+    one_way->samples = allocate(round_trips->count, sizeof(struct sample));
+    for (size_t i = 0; i < round_trips->count; i++) {
+        struct sample *sample = &one_way->samples[i];
+        *sample = round_trips->samples[i];
+        if (!sample_lost(sample))
+            sample->delay_ns = time_min(one_way_ns(sample, upstream) - least_ns, LONGEST_DELAY_NS);
+    }
+    return true;
+}
