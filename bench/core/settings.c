@@ -100,7 +100,7 @@ struct settings *settings_new(const char *owner, const struct setting_table *con
             struct setting_value value;
             struct error error;
             if (!setting_parse(setting, setting->initial, loader, &value, &error))
-                assert(!"a setting's default is not one of its values");
+                abort(); /* the table's own default is not one of its values */
             setting_store(setting, value, (char *)settings->defaults + settings->offsets[t]);
         }
     }

@@ -44,7 +44,7 @@ struct setting {
     const char *least;   /* NULL: 0 */
     const char *most;    /* NULL: 100% for a share, otherwise a generous bound for the kind */
     const char *const *choices; /* ends with NULL */
-    unsigned flags;
+    uint64_t flags;
     const char *help; /* one line, with no full stop */
 };
 

@@ -147,6 +147,9 @@ class Repetition(Case):
         third = self.result("sim", "second/scenario.lua")
         self.assertEqual({again["digest"], third["digest"]}, {first["digest"]})
 
+    def test_a_piped_scenario_reads_the_same(self):
+        self.assertIn("3 players", self.lagbench("check", "/dev/stdin", input=self.LUCKY).stdout)
+
     def test_saved_another_way_it_reads_the_same(self):
         text = self.LUCKY + '\nduration "2s"\n'
         digests = {self.sim(form)["digest"] for form in (
