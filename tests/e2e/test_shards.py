@@ -62,6 +62,12 @@ class Shards(SweepCase):
             ledger.write_bytes(damaged)
             refuses(["one", "two"], mention)
 
+    def test_shards_in_format_1_still_merge(self):
+        merged = self.result("merge", *(ROOT / "tests/fixtures/sweep-format-1").iterdir())
+        self.assertEqual([run["digest"] for run in merged["runs"]],
+                         ["b6eb592b63d67501", "ed10446d24777c5e"])
+        self.assertEqual(merged["summary"][0]["metrics"]["game.stall_ratio"]["count"], 2)
+
     def test_a_changed_trace_is_a_different_sweep(self):
         self.scenario('peers { count = 2, on = link { trace = "t.txt" } } duration "1s"')
         self.write("t.txt", "1\n2\n")
