@@ -83,7 +83,8 @@ static double rank_of(const struct timeline *timeline, const struct symptoms *sy
     }
     bool usable = timeline->steady || symptoms->batches.beacons;
     double disturbance = (late + (double)symptoms->loss.lost) / (double)timeline->count;
-    return answered * (usable ? 20 : 1) * (1 + 3 * sqrt(disturbance));
+    return answered * (timeline->outgoing ? 0.01 : 1) * (usable ? 20 : 1) *
+           (1 + 3 * sqrt(disturbance));
 }
 
 void analysis_take_timeline(struct analysis *analysis, const struct timeline *timeline)

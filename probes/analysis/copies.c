@@ -8,12 +8,12 @@ enum { HASHED_BYTES = 64 };
 #define LONGEST_COPY_NS (2 * NS_PER_S)
 
 /* The oldest match that still awaits its second hop or, failing that, any match. */
-static struct recent_datagram *find(struct copies *copies, uint32_t content, int64_t at_ns)
+static struct recent_datagram *find(struct copies *copies, uint32_t identity, int64_t at_ns)
 {
     struct recent_datagram *found = NULL;
     for (size_t i = 0; i < RECENT_DATAGRAMS && i < copies->count; i++) {
         struct recent_datagram *recent = &copies->recent[i];
-        if (copies->contents[i] == content && at_ns - recent->at_ns <= LONGEST_COPY_NS &&
+        if (copies->identities[i] == identity && at_ns - recent->at_ns <= LONGEST_COPY_NS &&
             (!found || (recent->going_up && (!found->going_up || recent->at_ns < found->at_ns))))
             found = recent;
     }
@@ -27,27 +27,28 @@ struct sighting copies_judge(struct copies *copies, int64_t at_ns, const uint8_t
     size_t size =
         datagram->payload_present < HASHED_BYTES ? datagram->payload_present : HASHED_BYTES;
     struct sighting sighting = {
-        .content =
-            (uint32_t)key_of((uint64_t)id << 32 | datagram->payload_size, datagram->payload, size),
+        .content = (uint32_t)key_of(datagram->payload_size, datagram->payload, size),
         .relay_ns = TIME_UNKNOWN,
     };
+    uint32_t identity = sighting.content ^ id;
     if (copies->count == 0)
         copies->first_id = id;
     copies->ids_vary |= id != copies->first_id;
 
-    struct recent_datagram *earlier = find(copies, sighting.content, at_ns);
+    struct recent_datagram *earlier = find(copies, identity, at_ns);
     if (earlier && earlier->going_up && hop == HOP_FROM_ACCESS_POINT) {
         sighting.kind = earlier->arrived ? SIGHTING_OTHER_HOP : SIGHTING_ARRIVAL;
         sighting.relay_ns = at_ns - earlier->at_ns;
         *earlier = (struct recent_datagram){ at_ns, false, true };
         copies->relayed = true;
-    } else if (earlier && id && copies->ids_vary) {
+    } else if (earlier && id &&
+               (copies->ids_vary || (copies->relayed && hop == HOP_FROM_ACCESS_POINT))) {
         sighting.kind = earlier->arrived ? SIGHTING_DUPLICATE : SIGHTING_OTHER_HOP;
     } else {
         /* Once a flow is known to be relayed, its datagrams arrive by their second hop. */
         bool going_up = hop == HOP_TO_ACCESS_POINT, arrived = !(going_up && copies->relayed);
         size_t slot = copies->count++ % RECENT_DATAGRAMS;
-        copies->contents[slot] = sighting.content;
+        copies->identities[slot] = identity;
         copies->recent[slot] = (struct recent_datagram){ at_ns, going_up, arrived };
         sighting.kind = arrived ? SIGHTING_ARRIVAL : SIGHTING_OTHER_HOP;
     }

@@ -9,7 +9,7 @@ enum { RECENT_DATAGRAMS = 32 };
 
 /* Starts zeroed. */
 struct copies {
-    uint32_t contents[RECENT_DATAGRAMS];
+    uint32_t identities[RECENT_DATAGRAMS]; /* content and IP identification together */
     struct recent_datagram {
         int64_t at_ns;
         bool going_up; /* heard on its way to the access point, and not yet from it */
@@ -23,7 +23,7 @@ struct copies {
 
 struct sighting {
     enum { SIGHTING_ARRIVAL, SIGHTING_DUPLICATE, SIGHTING_OTHER_HOP } kind;
-    uint32_t content; /* a hash of the datagram */
+    uint32_t content; /* a hash of the payload */
     int64_t relay_ns; /* since its first hop; TIME_UNKNOWN unless this is its second */
 };
 

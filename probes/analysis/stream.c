@@ -6,7 +6,7 @@
 
 #include "bench/core/memory.h"
 
-enum { SEARCH_PACKETS = 64, SLOPE_PACKETS = 128, MOST_SAMPLES_PER_ARRIVAL = 3 };
+enum { SEARCH_PACKETS = 64, SLOPE_PACKETS = 128, NEAR_STEPS = 24, MOST_SAMPLES_PER_ARRIVAL = 3 };
 
 #define PAUSE_NS (5 * NS_PER_S) /* a longer silence is the sender's */
 
@@ -75,6 +75,15 @@ static int64_t counter_step(uint8_t counter, uint8_t newest, double periods)
     return step < 128 ? step : step - 256;
 }
 
+/* A packet of another kind, such as a handshake, has other things in the counter's place. */
+static bool is_stray(const struct stream *stream, size_t index)
+{
+    const struct arrival *arrival = &stream->arrivals[index];
+    return !(index > 0 && abs((int8_t)(arrival->counter - arrival[-1].counter)) <= NEAR_STEPS) &&
+           !(index + 1 < stream->count &&
+             abs((int8_t)(arrival->counter - arrival[1].counter)) <= NEAR_STEPS);
+}
+
 /*
  * False if the byte is no packet counter after all. A tic number, say, stands still and then
  * leaps; and a real gap in the numbers takes the time that the missing packets would have taken.
@@ -84,13 +93,18 @@ static bool place_by_counter(const struct stream *stream, int64_t interval_ns, s
 {
     int64_t at_ns = stream->first_us * NS_PER_US, newest_ns = at_ns;
     double leap_ns = 0, leap_steps = 0;
-    size_t count = 0, placed = 0, odd = 0;
-    uint8_t newest = (uint8_t)(stream->arrivals[0].counter - 1);
+    size_t count = 0, placed = 0, odd = 0, strays = 0;
+    uint8_t newest = 0;
     for (size_t i = 0; i < stream->count; i++) {
         const struct arrival *arrival = &stream->arrivals[i];
         at_ns += arrival->gap_us * NS_PER_US;
-        int64_t step = counter_step(arrival->counter, newest,
-                                    (double)(at_ns - newest_ns) / (double)interval_ns);
+        if (is_stray(stream, i)) {
+            strays++;
+            continue;
+        }
+        int64_t step = count == 0 ? 1
+                                  : counter_step(arrival->counter, newest,
+                                                 (double)(at_ns - newest_ns) / (double)interval_ns);
         int64_t index = (int64_t)count - 1 + step;
         if (index >= (int64_t)room)
             return false;
@@ -114,7 +128,8 @@ static bool place_by_counter(const struct stream *stream, int64_t interval_ns, s
         }
     }
     timeline->count = count;
-    return 10 * odd <= count - placed && leap_ns >= 0.7 * leap_steps * (double)interval_ns;
+    return 10 * strays <= stream->count && 10 * odd <= count - placed &&
+           leap_ns >= 0.7 * leap_steps * (double)interval_ns;
 }
 
 /* The mean of the gaps near their median, if most are; otherwise 0. */

@@ -44,7 +44,8 @@ struct timeline {
     size_t count;
     int64_t interval_ns;
     bool shows_loss;
-    bool steady; /* otherwise its delays may be the sender's own doing */
+    bool outgoing; /* it left a private network, so was probably captured before crossing any */
+    bool steady;   /* otherwise its delays may be the sender's own doing */
 };
 
 static inline bool sample_lost(const struct sample *sample)

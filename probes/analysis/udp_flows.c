@@ -20,6 +20,7 @@ enum {
     DATAGRAMS_TO_EARN_A_PLACE = 16,
     BLOCKS_IN_MEMORY = 8,
     SMALLEST_BLOCK = 256,
+    FIRST_GROUP_BYTE = 224, /* of a multicast or broadcast address, in either version */
 };
 
 /* The datagrams that carry a higher tic than any before, after the dissector's warm-up. */
@@ -32,7 +33,7 @@ struct tic_progress {
 struct flow {
     uint32_t from, to;
     uint64_t datagrams, missing;
-    bool shows_loss, untimed;
+    bool shows_loss, untimed, outgoing;
     int64_t last_ns;
     uint32_t unclaimed_air_frames; /* of retries and other hops, for the next arrival's record */
     struct copies copies;
@@ -95,6 +96,14 @@ static uint32_t endpoint_of(struct udp_flows *flows, int version, const uint8_t 
     return slot->number;
 }
 
+static bool is_private(int version, const uint8_t *address)
+{
+    if (version == 6)
+        return (address[0] & 0xfe) == 0xfc;
+    return address[0] == 10 || (address[0] == 172 && address[1] >> 4 == 1) ||
+           (address[0] == 192 && address[1] == 168) || (address[0] == 100 && address[1] >> 6 == 1);
+}
+
 /* NULL if the flow gets no statistics. */
 static struct flow *flow_of(struct udp_flows *flows, const struct datagram *datagram)
 {
@@ -111,10 +120,19 @@ static struct flow *flow_of(struct udp_flows *flows, const struct datagram *data
         struct flow *flow = flows->flows[flows->count++] = allocate(1, sizeof *flow);
         flow->from = endpoint_of(flows, view->version, view->source, view->source_port);
         flow->to = endpoint_of(flows, view->version, view->target, view->target_port);
+        flow->outgoing = is_private(view->version, view->source) &&
+                         !is_private(view->version, view->target) &&
+                         view->target[0] < FIRST_GROUP_BYTE;
         slot->number = (uint32_t)flows->count;
     }
     flows->left_out += !slot || !slot->number;
     return slot && slot->number ? flows->flows[slot->number - 1] : NULL;
+}
+
+/* NaN if no tics were seen. */
+static double tics_per_second(const struct tic_progress *tics)
+{
+    return (double)(tics->last_tic - tics->first_tic) / time_to_s(tics->last_ns - tics->first_ns);
 }
 
 static void diagnose(struct udp_flows *flows, struct flow *flow)
@@ -124,8 +142,9 @@ static void diagnose(struct udp_flows *flows, struct flow *flow)
         return;
     snprintf(timeline.name, sizeof timeline.name, "%s > %s", flows->names[flow->from],
              flows->names[flow->to]);
-    /* A lockstep game sends when it may, not by the clock: a pause is no sign of the network. */
-    if (flow->tics.seen && flows->dissector->lockstep)
+    timeline.outgoing = flow->outgoing;
+    /* A game that a long round trip slows down sends in fits and starts of its own. */
+    if (tics_per_second(&flow->tics) < 0.9 * flows->dissector->rate_hz)
         timeline.steady = false;
     flow->shows_loss |= timeline.shows_loss;
     for (size_t i = 0; i < timeline.count; i++)
@@ -238,13 +257,10 @@ static void forget_timing(json_t *object)
 
 static void complete_entry(const struct udp_flows *flows, const struct flow *flow, json_t *traffic)
 {
-    const struct tic_progress *tics = &flow->tics;
     analysis_name_flow(flow->entry, flows->names[flow->from], flows->names[flow->to]);
     json_object_set_new(flow->entry, "missing",
                         flow->shows_loss ? json_integer((json_int_t)flow->missing) : json_null());
-    json_object_set_new(flow->entry, "tics_per_second",
-                        json_figure((double)(tics->last_tic - tics->first_tic) /
-                                    time_to_s(tics->last_ns - tics->first_ns)));
+    json_object_set_new(flow->entry, "tics_per_second", json_figure(tics_per_second(&flow->tics)));
     add_air_frames(flow->entry, flow->unclaimed_air_frames);
     add_air_frames(traffic, flow->unclaimed_air_frames);
     if (flow->untimed) {

@@ -204,11 +204,15 @@ static void note_left(struct wire_tics *wire, uint32_t leaver)
         return;
     record_left(wire, leaver);
     stop_playing(wire->players[leaver]);
-    for (size_t peer = 0; peer < wire->player_capacity; peer++) {
+    for (uint32_t peer = 0; peer < wire->player_capacity; peer++) {
         struct player *player = wire->players[peer];
         for (size_t i = 0; player && i < player->source_count; i++) {
-            if (player->sources[i].peer == leaver)
-                player->sources[i] = player->sources[--player->source_count];
+            if (player->sources[i].peer != leaver)
+                continue;
+            player->sources[i] = player->sources[--player->source_count];
+            /* With nobody left to hear from, the wire shows no more of its game either. */
+            if (player->source_count == 0)
+                note_left(wire, peer);
         }
     }
 }

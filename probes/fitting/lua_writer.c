@@ -110,9 +110,9 @@ static void write_path(struct text *lua, const struct path_model *path)
     bool varies = path->phase_count > 1 ||
                   (path->phase_count == 1 && first->knots[first->count - 1].delay_ns >= NS_PER_US);
     if (varies && path->phase_count == 1) {
-        text_add(lua, "    delay_quantiles = ");
+        text_add(lua, "    -- Added to the fixed delay.\n    delay_quantiles = ");
         add_quantiles(lua, first);
-        text_add(lua, ", -- on top\n");
+        text_add(lua, ",\n");
     }
     if (varies && path->correlation > 0)
         text_add(lua, "    delay_correlation = \"%.0f%%\",\n", 100 * path->correlation);

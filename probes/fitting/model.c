@@ -5,7 +5,7 @@
 
 #include "bench/core/memory.h"
 
-enum { PHASE_KNOTS = 4, LEAST_PHASE_SAMPLES = 4, KNOT_CANDIDATES = 2000 };
+enum { PHASE_KNOTS = 4, LEAST_PHASE_SAMPLES = 4 };
 
 #define MOST_DUPLICATES 0.3 /* more are the answers to a broadcast */
 
@@ -19,57 +19,6 @@ struct draws {
     struct draw *items;
     size_t count;
 };
-
-static void add_knot(struct quantiles *quantiles, double share, const struct times *sorted)
-{
-    size_t at = quantiles->count++;
-    for (; at > 0 && quantiles->knots[at - 1].share > share; at--)
-        quantiles->knots[at] = quantiles->knots[at - 1];
-    quantiles->knots[at] = (struct knot){ share, times_quantile(sorted, share) };
-}
-
-/* Where the straight lines stray furthest, relative to the whole delay; 0 if nowhere by 2%. */
-static double worst_share(const struct quantiles *quantiles, const struct times *sorted,
-                          int64_t floor_ns)
-{
-    double worst = 0.02, found = 0;
-    const struct knot *below = quantiles->knots;
-    for (int i = 1; i < KNOT_CANDIDATES; i++) {
-        double share = (double)i / KNOT_CANDIDATES;
-        while (below[1].share < share)
-            below++;
-        double actual_ns = (double)times_quantile(sorted, share);
-        double line_ns = (double)below->delay_ns + (double)(below[1].delay_ns - below->delay_ns) *
-                                                       (share - below->share) /
-                                                       (below[1].share - below->share);
-        /* A wide stretch matters more than a single step in the tail. */
-        double error = fabs(line_ns - actual_ns) / (actual_ns + (double)(floor_ns + NS_PER_MS)) *
-                       fmin(1, 0.3 + 10 * (below[1].share - below->share));
-        if (error > worst) {
-            worst = error;
-            found = share;
-        }
-    }
-    return found;
-}
-
-/* Frees the delays. */
-static struct quantiles quantiles_of(struct times *delays, size_t most_knots, int64_t floor_ns)
-{
-    struct quantiles quantiles = { 0 };
-    times_sort(delays);
-    add_knot(&quantiles, 0, delays);
-    add_knot(&quantiles, 1, delays);
-    if (most_knots == MOST_KNOTS) {
-        add_knot(&quantiles, 0.5, delays);
-        add_knot(&quantiles, 0.95, delays);
-    }
-    for (double share;
-         quantiles.count < most_knots && (share = worst_share(&quantiles, delays, floor_ns)) > 0;)
-        add_knot(&quantiles, share, delays);
-    free(delays->ns);
-    return quantiles;
-}
 
 bool timeline_reorders(const struct timeline *timeline)
 {
@@ -172,7 +121,7 @@ static double persistence(const struct draws *draws, size_t lag)
 }
 
 static void fit_phases(struct path_model *path, const struct draws *draws, int64_t loop_ns,
-                       size_t count, int64_t floor_ns)
+                       size_t count, int64_t floor_ns, int64_t drag_ns)
 {
     path->phase_count = count;
     path->phase_ns = loop_ns / (int64_t)count;
@@ -183,7 +132,8 @@ static void fit_phases(struct path_model *path, const struct draws *draws, int64
         path->phases[i] =
             delays.count == 0 && i > 0
                 ? path->phases[i - 1]
-                : quantiles_of(&delays, count > 1 ? PHASE_KNOTS : MOST_KNOTS, floor_ns);
+                : quantiles_of(&delays, count > 1 ? PHASE_KNOTS : MOST_KNOTS, floor_ns, drag_ns);
+        free(delays.ns);
     }
 }
 
@@ -211,7 +161,8 @@ void path_model_fit(struct path_model *path, const struct timeline *timeline,
     if (!path->hold_every_ns && (symptoms->surges.period_ns || drifts(&draws, floor_ns)))
         phases = time_min(time_min(MOST_PHASES, (int64_t)draws.count / LEAST_PHASE_SAMPLES),
                           loop_ns / time_max(timeline->interval_ns, 10 * NS_PER_MS));
-    fit_phases(path, &draws, loop_ns, (size_t)time_max(1, phases), floor_ns);
+    fit_phases(path, &draws, loop_ns, (size_t)time_max(1, phases), floor_ns,
+               reorders ? TIME_NEVER : timeline->interval_ns);
     /* A long run of one delay would make a short test a matter of luck. */
     if (phases <= 1 && !symptoms->batches.beacons)
         path->correlation = fmin(persistence(&draws, 1), 0.8);

@@ -3,17 +3,9 @@
 #define LAGBENCH_PROBES_FITTING_MODEL_H
 
 #include "probes/analysis/symptoms.h"
+#include "probes/fitting/quantiles.h"
 
-enum { MOST_KNOTS = 12, MOST_PHASES = 24 };
-
-/* A distribution of delay, straight between its knots. */
-struct quantiles {
-    struct knot {
-        double share;
-        int64_t delay_ns;
-    } knots[MOST_KNOTS];
-    size_t count;
-};
+enum { MOST_PHASES = 24 };
 
 /* Starts zeroed, which loses nothing. */
 struct loss_fit {

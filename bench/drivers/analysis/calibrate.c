@@ -8,7 +8,7 @@
 #include "bench/drivers/analysis/trial.h"
 #include "probes/fitting/lua_writer.h"
 
-enum { PROBES = 8000, ROUNDS = 5, MOST_STEPS = 4 };
+enum { PROBES = 16000, ROUNDS = 5, MOST_STEPS = 4 };
 
 #define CLOSE 0.012 /* near enough to stop adjusting */
 #define FAIR 0.03   /* near enough to prefer the more faithful kind of model */
