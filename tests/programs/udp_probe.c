@@ -1,13 +1,15 @@
 /*
  * Numbered, timestamped datagrams, for measuring a path on one machine.
  *
- *   udp_probe send ADDRESS PORT COUNT RATE [SIZE]    a RATE of 0 floods for COUNT milliseconds
- *   udp_probe receive PORT QUIET_MS                  until that long after the last datagram
+ *   udp_probe send ADDRESS PORT COUNT RATE [SIZE]
+ *   udp_probe flood ADDRESS PORT MS BURST         64 bytes each, BURST of them to a call
+ *   udp_probe receive PORT QUIET_MS [IDEAL_MS]    until that long after the last datagram
  *
  * The receiver prints one line of names and values. A delay runs from just before the sender's
- * call to just after the receiver's.
+ * call to just after the receiver's; `error_ms` is its median distance from the ideal.
  */
 #include <netdb.h>
+#include <netinet/udp.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +18,7 @@
 #include <sys/socket.h>
 #include <time.h>
 
-enum { BATCH = 64, MOST_BYTES = 1472, MOST_SAMPLES = 1 << 20, FIRST_WAIT_S = 20 };
+enum { BATCH = 64, USUAL_BYTES = 64, MOST_BYTES = 1472, MOST_SAMPLES = 1 << 20, FIRST_WAIT_S = 20 };
 
 #define NS_PER_S INT64_C(1000000000)
 
@@ -49,13 +51,30 @@ static int send_probes(int fd, int64_t count, int64_t rate, size_t size)
     char payload[MOST_BYTES] = "";
     prctl(PR_SET_TIMERSLACK, 1);
     int64_t start_ns = clock_ns(), sent = 0;
-    for (; rate ? sent < count : clock_ns() - start_ns < count * 1000000; sent++) {
-        int64_t due_ns = rate ? start_ns + sent * NS_PER_S / rate : 0;
+    for (; sent < count; sent++) {
+        int64_t due_ns = start_ns + sent * NS_PER_S / rate;
         if (due_ns > clock_ns())
             clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
                             &(struct timespec){ due_ns / NS_PER_S, due_ns % NS_PER_S }, NULL);
         memcpy(payload, &(struct stamp){ sent, clock_ns() }, sizeof(struct stamp));
         send(fd, payload, size, 0);
+    }
+    printf("sent %lld\n", (long long)sent);
+    return 0;
+}
+
+/* The kernel cuts a burst into datagrams, which is far quicker than a call for each. */
+static int flood(int fd, int64_t ms, size_t burst)
+{
+    char payloads[BATCH][USUAL_BYTES] = { "" };
+    if (burst > 1 && setsockopt(fd, SOL_UDP, UDP_SEGMENT, &(int){ USUAL_BYTES }, sizeof(int)) != 0)
+        return 1;
+    int64_t end_ns = clock_ns() + ms * 1000000, sent = 0;
+    for (int64_t now_ns; (now_ns = clock_ns()) < end_ns;) {
+        for (size_t i = 0; i < burst; i++)
+            memcpy(payloads[i], &(struct stamp){ sent++, now_ns }, sizeof(struct stamp));
+        if (send(fd, payloads, burst * USUAL_BYTES, 0) < 0)
+            sent -= (int64_t)burst;
     }
     printf("sent %lld\n", (long long)sent);
     return 0;
@@ -91,17 +110,21 @@ static int ascending(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static void print_tally(struct tally *tally)
+static void print_tally(struct tally *tally, int64_t ideal_ns)
 {
     size_t kept = (size_t)(tally->received < MOST_SAMPLES ? tally->received : MOST_SAMPLES);
     qsort(tally->delays_ns, kept, sizeof(int64_t), ascending);
     size_t median = kept / 2, high = kept * 99 / 100;
     printf("received %lld reordered %lld gaps %lld missing %lld seconds %.6f min_ms %.4f "
-           "p50_ms %.4f p99_ms %.4f\n",
+           "p50_ms %.4f p99_ms %.4f",
            (long long)tally->received, (long long)tally->reordered, (long long)tally->gaps,
            (long long)tally->missing, (double)(tally->last_ns - tally->first_ns) / 1e9,
            (double)tally->least_ns / 1e6, (double)tally->delays_ns[median] / 1e6,
            (double)tally->delays_ns[high] / 1e6);
+    for (size_t i = 0; i < kept; i++)
+        tally->delays_ns[i] = llabs(tally->delays_ns[i] - ideal_ns);
+    qsort(tally->delays_ns, kept, sizeof(int64_t), ascending);
+    printf(" error_ms %.4f\n", (double)tally->delays_ns[median] / 1e6);
 }
 
 static void wait_at_most(int fd, long ms)
@@ -110,7 +133,7 @@ static void wait_at_most(int fd, long ms)
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
 }
 
-static int receive_probes(int fd, long quiet_ms)
+static int receive_probes(int fd, long quiet_ms, long ideal_ms)
 {
     static struct tally tally;
     struct stamp stamps[BATCH];
@@ -128,21 +151,25 @@ static int receive_probes(int fd, long quiet_ms)
         for (int i = 0; i < count; i++)
             count_arrival(&tally, &stamps[i], now_ns);
     }
-    print_tally(&tally);
+    print_tally(&tally, ideal_ms * 1000000);
     return 0;
 }
 
 int main(int count, char **words)
 {
+    long numbers[7] = { 0 };
+    for (int i = 2; i < count && i < 7; i++)
+        numbers[i] = strtol(words[i], NULL, 10);
     int fd;
-    if ((count == 6 || count == 7) && strcmp(words[1], "send") == 0) {
-        size_t size = count == 7 ? strtoul(words[6], NULL, 10) : 64;
-        if (size >= sizeof(struct stamp) && size <= MOST_BYTES &&
-            (fd = open_socket(words[2], words[3])) >= 0)
-            return send_probes(fd, strtoll(words[4], NULL, 10), strtoll(words[5], NULL, 10), size);
+    if (count >= 4 && strcmp(words[1], "receive") == 0 && (fd = open_socket(NULL, words[2])) >= 0)
+        return receive_probes(fd, numbers[3], numbers[4]);
+    if (count >= 6 && numbers[5] > 0 && (fd = open_socket(words[2], words[3])) >= 0) {
+        size_t size = numbers[6] ? (size_t)numbers[6] : USUAL_BYTES;
+        if (strcmp(words[1], "send") == 0 && size >= sizeof(struct stamp) && size <= MOST_BYTES)
+            return send_probes(fd, numbers[4], numbers[5], size);
+        if (strcmp(words[1], "flood") == 0 && numbers[5] <= BATCH)
+            return flood(fd, numbers[4], (size_t)numbers[5]);
     }
-    if (count == 4 && strcmp(words[1], "receive") == 0 && (fd = open_socket(NULL, words[2])) >= 0)
-        return receive_probes(fd, strtol(words[3], NULL, 10));
-    perror("udp_probe send ADDRESS PORT COUNT RATE [SIZE] | receive PORT QUIET_MS");
+    fprintf(stderr, "udp_probe: bad arguments, or no such address\n");
     return 2;
 }

@@ -10,6 +10,8 @@
 #include <sys/socket.h>
 
 #include "bench/core/memory.h"
+#include "bench/drivers/live/links.h"
+#include "bench/drivers/live/train.h"
 #include "bench/drivers/peers/process.h"
 
 enum {
@@ -18,26 +20,33 @@ enum {
     SLOT_COUNT = 8192,
     BLOCK_BYTES = 65536,
     RING_BYTES = SLOT_BYTES * SLOT_COUNT,
-    BATCH_FRAMES = 32,
+    BATCH_TRAINS = 32,
+    BATCH_FRAMES = 2 * TRAIN_DATAGRAMS,
+};
+
+struct departure {
+    struct sockaddr_ll target;
+    struct virtio_net_hdr cutting;
+    struct train train;
+    struct iovec parts[2];
 };
 
 struct hub {
     struct emulator *emulator;
-    int fd;
+    int in, out;
     uint8_t *ring;
     size_t next_slot;
 
-    unsigned batched;
+    bool runs_trains;
+    unsigned train_count, frame_count;
+    struct departure departures[BATCH_TRAINS];
     int64_t due_ns[BATCH_FRAMES];
-    struct mmsghdr messages[BATCH_FRAMES];
-    struct sockaddr_ll targets[BATCH_FRAMES];
-    struct iovec parts[BATCH_FRAMES];
-    uint8_t frames[BATCH_FRAMES][ETH_FRAME_LEN];
+    uint8_t space[BATCH_FRAMES * ETH_FRAME_LEN]; /* the trains, end to end */
 };
 
-static bool set_option(const struct hub *hub, int name, int value)
+static bool set_option(int fd, int name, int value)
 {
-    return setsockopt(hub->fd, SOL_PACKET, name, &value, sizeof value) == 0;
+    return setsockopt(fd, SOL_PACKET, name, &value, sizeof value) == 0;
 }
 
 static bool map_ring(struct hub *hub)
@@ -46,10 +55,10 @@ static bool map_ring(struct hub *hub)
                                   .tp_block_nr = RING_BYTES / BLOCK_BYTES,
                                   .tp_frame_size = SLOT_BYTES,
                                   .tp_frame_nr = SLOT_COUNT };
-    if (!set_option(hub, PACKET_VERSION, TPACKET_V2) ||
-        setsockopt(hub->fd, SOL_PACKET, PACKET_RX_RING, &layout, sizeof layout) < 0)
+    if (!set_option(hub->in, PACKET_VERSION, TPACKET_V2) ||
+        setsockopt(hub->in, SOL_PACKET, PACKET_RX_RING, &layout, sizeof layout) < 0)
         return false;
-    void *ring = mmap(NULL, RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, hub->fd, 0);
+    void *ring = mmap(NULL, RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, hub->in, 0);
     if (ring == MAP_FAILED)
         return false;
     hub->ring = ring;
@@ -57,25 +66,59 @@ static bool map_ring(struct hub *hub)
     return true;
 }
 
+static void depart(struct hub *hub, int port, const uint8_t *frame, size_t size, bool may_join)
+{
+    struct departure *next = &hub->departures[hub->train_count];
+    uint8_t *space = hub->space;
+    if (hub->train_count > 0) {
+        struct departure *last = next - 1;
+        if (may_join && last->target.sll_ifindex == port && train_join(&last->train, frame, size))
+            return;
+        space = last->train.frame + last->train.size;
+    }
+    next->target = (struct sockaddr_ll){ .sll_family = AF_PACKET, .sll_ifindex = port };
+    train_begin(&next->train, space, frame, size, may_join);
+    hub->train_count++;
+}
+
+static struct msghdr message_of(struct departure *departure)
+{
+    departure->cutting = train_finish(&departure->train);
+    departure->parts[0] = (struct iovec){ &departure->cutting, sizeof departure->cutting };
+    departure->parts[1] = (struct iovec){ departure->train.frame, departure->train.size };
+    return (struct msghdr){ .msg_name = &departure->target,
+                            .msg_namelen = sizeof departure->target,
+                            .msg_iov = departure->parts,
+                            .msg_iovlen = COUNT_OF(departure->parts) };
+}
+
+/* With a train for nobody, which peer 1 discards. */
+static bool kernel_takes_trains(struct hub *hub)
+{
+    uint8_t frame[UDP4_HEADER_BYTES + 1];
+    size_t size = frame_build_plain_udp(frame, 0, 1, LIMIT_PEERS, 1, (const uint8_t *)"", 1);
+    for (int i = 0; i < 2; i++)
+        depart(hub, hub_port_of(&(struct interface){ .peer = 1 }), frame, size, true);
+    hub->train_count = 0;
+    struct msghdr message = message_of(&hub->departures[0]);
+    return sendmsg(hub->out, &message, MSG_DONTWAIT) > 0;
+}
+
 struct hub *hub_open(const struct namespaces *namespaces, struct emulator *emulator,
                      struct error *error)
 {
     struct hub *hub = allocate(1, sizeof *hub);
     hub->emulator = emulator;
-    for (size_t i = 0; i < BATCH_FRAMES; i++) {
-        hub->targets[i].sll_family = AF_PACKET;
-        hub->parts[i].iov_base = hub->frames[i];
-        hub->messages[i].msg_hdr = (struct msghdr){ .msg_name = &hub->targets[i],
-                                                    .msg_namelen = sizeof hub->targets[i],
-                                                    .msg_iov = &hub->parts[i],
-                                                    .msg_iovlen = 1 };
-    }
-    hub->fd = namespaces_socket(namespaces, NAMESPACE_HUB, AF_PACKET, SOCK_RAW);
+    hub->in = namespaces_socket(namespaces, NAMESPACE_HUB, AF_PACKET, SOCK_RAW);
+    hub->out = namespaces_socket(namespaces, NAMESPACE_HUB, AF_PACKET, SOCK_RAW);
     struct sockaddr_ll every_port = { .sll_family = AF_PACKET, .sll_protocol = htons(ETH_P_ALL) };
     /* Bypassing the queueing layer also keeps our own frames out of the ring. */
-    if (hub->fd >= 0 && set_option(hub, PACKET_QDISC_BYPASS, 1) && map_ring(hub) &&
-        bind(hub->fd, (struct sockaddr *)&every_port, sizeof every_port) == 0)
+    if (hub->in >= 0 && hub->out >= 0 && set_option(hub->out, PACKET_QDISC_BYPASS, 1) &&
+        set_option(hub->out, PACKET_VNET_HDR, 1) && map_ring(hub) &&
+        bind(hub->in, (struct sockaddr *)&every_port, sizeof every_port) == 0) {
+        hub->runs_trains = kernel_takes_trains(hub);
         return hub;
+    }
     error_set(error, EXIT_UNSUPPORTED,
               "cannot open a packet socket: %s. `lagbench run --no-namespaces` and `lagbench "
               "proxy` need none.",
@@ -90,13 +133,14 @@ void hub_close(struct hub *hub)
         return;
     if (hub->ring)
         munmap(hub->ring, RING_BYTES);
-    descriptor_close(&hub->fd);
+    descriptor_close(&hub->in);
+    descriptor_close(&hub->out);
     free(hub);
 }
 
 int hub_fd(const struct hub *hub)
 {
-    return hub->fd;
+    return hub->in;
 }
 
 static struct tpacket2_hdr *next_header(const struct hub *hub)
@@ -128,39 +172,41 @@ uint64_t hub_overflow(struct hub *hub)
 {
     struct tpacket_stats counts = { 0 };
     socklen_t size = sizeof counts;
-    getsockopt(hub->fd, SOL_PACKET, PACKET_STATISTICS, &counts, &size);
+    getsockopt(hub->in, SOL_PACKET, PACKET_STATISTICS, &counts, &size);
     return counts.tp_drops;
 }
 
-void hub_send(struct hub *hub, int port, int64_t due_ns, const uint8_t *frame, size_t size)
+void hub_send(struct hub *hub, int port, int64_t due_ns, const struct packet *packet)
 {
-    if (size > ETH_FRAME_LEN) { /* a script has grown it past the MTU */
+    if (packet->size > ETH_FRAME_LEN) { /* a script has grown it past the MTU */
         hub->emulator->unsent++;
         return;
     }
-    unsigned i = hub->batched++;
-    hub->due_ns[i] = due_ns;
-    hub->targets[i].sll_ifindex = port;
-    hub->parts[i].iov_len = size;
-    memcpy(hub->frames[i], frame, size);
-    if (hub->batched == BATCH_FRAMES)
+    depart(hub, port, packet->frame, packet->size, hub->runs_trains && !packet->corrupted);
+    hub->due_ns[hub->frame_count++] = due_ns;
+    if (hub->train_count == BATCH_TRAINS || hub->frame_count == BATCH_FRAMES)
         hub_flush(hub);
 }
 
 void hub_flush(struct hub *hub)
 {
-    for (unsigned next = 0; next < hub->batched;) {
+    struct mmsghdr messages[BATCH_TRAINS];
+    for (unsigned i = 0; i < hub->train_count; i++)
+        messages[i].msg_hdr = message_of(&hub->departures[i]);
+
+    const int64_t *due_ns = hub->due_ns;
+    for (unsigned next = 0; next < hub->train_count;) {
         int64_t before_ns = emulator_now(hub->emulator);
-        int sent = sendmmsg(hub->fd, hub->messages + next, hub->batched - next, MSG_DONTWAIT);
+        int sent = sendmmsg(hub->out, messages + next, hub->train_count - next, MSG_DONTWAIT);
         if (sent <= 0) {
-            hub->emulator->unsent++;
-            next++;
-            continue;
+            hub->emulator->unsent += hub->departures[next].train.count;
+            due_ns += hub->departures[next++].train.count;
         }
-        /* Each frame waits for those before it in the batch. */
+        /* Each waits for those before it in the batch. */
         int64_t each_ns = sent > 1 ? (emulator_now(hub->emulator) - before_ns) / sent : 0;
         for (int i = 0; i < sent; i++)
-            emulator_note_send(hub->emulator, hub->due_ns[next++], before_ns + i * each_ns);
+            for (unsigned count = hub->departures[next++].train.count; count > 0; count--)
+                emulator_note_send(hub->emulator, *due_ns++, before_ns + i * each_ns);
     }
-    hub->batched = 0;
+    hub->train_count = hub->frame_count = 0;
 }

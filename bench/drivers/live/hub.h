@@ -1,4 +1,4 @@
-/* One packet socket for every port of the hub: a mapped ring in, batches out. */
+/* Frames from and to every port of the hub: one mapped ring in, batches out. */
 #ifndef LAGBENCH_DRIVERS_LIVE_HUB_H
 #define LAGBENCH_DRIVERS_LIVE_HUB_H
 
@@ -26,8 +26,8 @@ void hub_consume(struct hub *hub);
 /* Frames that found the ring full, since the last call. */
 uint64_t hub_overflow(struct hub *hub);
 
-/* Copies a frame into the batch, which leaves when it is full or flushed. */
-void hub_send(struct hub *hub, int port, int64_t due_ns, const uint8_t *frame, size_t size);
+/* Copies its frame into the batch, which leaves when it is full or flushed. */
+void hub_send(struct hub *hub, int port, int64_t due_ns, const struct packet *packet);
 void hub_flush(struct hub *hub);
 
 #endif

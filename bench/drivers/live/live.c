@@ -13,6 +13,10 @@
 
 #define SERVER_CHECK_NS (10 * NS_PER_MS)
 #define GRACE_NS NS_PER_S
+/* In a flood, waking us for each frame would cost its sender more than sending it. */
+#define FLOOD_NAP_NS (100 * NS_PER_US)
+#define FLOOD_GAP_NS (20 * NS_PER_US)
+#define FLOOD_WINDOW_NS (2 * NS_PER_MS)
 
 struct live {
     struct transport transport;
@@ -22,6 +26,9 @@ struct live {
     struct hub *hub;
     struct outside *outside;
     size_t watched_group;
+
+    bool flooded;
+    int64_t window_start_ns, window_frames;
 
     bool waits_for_server;
     int64_t server_deadline_ns, server_check_ns; /* on wall_clock_ns */
@@ -50,7 +57,10 @@ static bool server_is_ready(struct live *live)
 static void watch(struct transport *transport, struct waiter *waiter)
 {
     struct live *live = CONTAINER_OF(transport, struct live, transport);
-    waiter_watch(waiter, hub_fd(live->hub), POLLIN);
+    if (live->flooded)
+        waiter_limit(waiter, FLOOD_NAP_NS);
+    else
+        waiter_watch(waiter, hub_fd(live->hub), POLLIN);
     live->watched_group = waiter_watch(waiter, peer_group_fd(live->site.group), POLLIN);
     if (live->outside)
         outside_watch(live->outside, waiter);
@@ -72,6 +82,12 @@ static void receive(struct transport *transport, int64_t now_ns)
         if (from && at_ns != TIME_NEVER)
             peer_group_send(live->site.group, at_ns, from, frame.bytes, frame.size);
         hub_consume(live->hub);
+        live->window_frames++;
+    }
+    if (now_ns - live->window_start_ns >= FLOOD_WINDOW_NS) {
+        live->flooded = live->window_frames * FLOOD_GAP_NS > now_ns - live->window_start_ns;
+        live->window_start_ns = now_ns;
+        live->window_frames = 0;
     }
 }
 
@@ -83,7 +99,7 @@ static void deliver(void *context, int64_t now_ns, const struct interface *to,
         outside_take(live->outside, packet->frame, packet->size);
         return;
     }
-    hub_send(live->hub, hub_port_of(to), now_ns, packet->frame, packet->size);
+    hub_send(live->hub, hub_port_of(to), now_ns, packet);
     peer_group_capture(live->site.group, to->peer, now_ns, packet->frame, packet->size);
 }
 
