@@ -12,6 +12,8 @@
 enum { SEEDS_FOR_STUDENT = 4 }; /* with fewer, its interval is too wide to show anything */
 
 #define DEVIATIONS 3
+/* A seed also fixes the phases of the peers' clocks, whose effect no single run reveals. */
+#define UNPAIRED_ALLOWANCE 3
 
 /* Stalls come at random, and every player shares each one. */
 static double stall_deviation(const json_t *run)
@@ -128,14 +130,15 @@ struct movement diff_measure(const struct diff_rule *rule, const json_t *before,
     struct side a = read_side(rule, before), b = read_side(rule, after);
     bool paired = are_paired(before, after);
     double noise = DEVIATIONS * sqrt(a.variance + b.variance);
-    if (a.estimate.count >= SEEDS_FOR_STUDENT && b.estimate.count >= SEEDS_FOR_STUDENT)
+    double least = fmax(rule->least_change, rule->least_relative_change * a.estimate.mean);
+    if (a.estimate.count >= SEEDS_FOR_STUDENT && b.estimate.count >= SEEDS_FOR_STUDENT) {
         noise = paired ? estimate_difference(a.samples, b.samples, json_array_size(before)).margin
                        : hypot(a.estimate.margin, b.estimate.margin);
-    else if (!paired)
-        noise = fmax(noise, noise + rule->phase_periods * 1e3 /
-                                        json_figure_at(json_array_get(before, 0), "tic_rate"));
+    } else if (!paired) {
+        double period_ms = 1e3 / json_figure_at(json_array_get(before, 0), "tic_rate");
+        least = fmax(UNPAIRED_ALLOWANCE * least, noise + rule->phase_periods * period_ms);
+    }
     free(a.samples);
     free(b.samples);
-    double least = fmax(rule->least_change, rule->least_relative_change * a.estimate.mean);
     return (struct movement){ a.estimate.mean, b.estimate.mean, fmax(noise, least) };
 }
