@@ -47,8 +47,10 @@ class Saturate(Case):
         self.assertEqual(sum(result["dropped"].values()), 0)
 
     def test_it_fills_a_link(self):
-        result = self.flood('peers { count = 2, on = link { rate = "1Mbit" } }')
-        self.assert_near(result["goodput_bps"] / 1e6, 1200 / 1242, 0.02)
+        for mbit in (1, 300):
+            result = self.flood(f'peers {{ count = 2, on = link {{ rate = "{mbit}Mbit", '
+                                'delay = "5ms" } }')
+            self.assert_near(result["goodput_bps"] / (mbit * 1e6), 1200 / 1242, 0.02)
 
     def test_with_no_queue_to_watch_it_keeps_to_its_blind_rate(self):
         for words, bps in [((), 100e6), (("--set", "game.blind_rate=2Mbit"), 2e6)]:

@@ -171,6 +171,13 @@ class Errors(WifiCase):
         self.assert_within(figures(result)["mean_rate_bps"], (10 * 12e6 + 18e6) / 11, 0.02)
         self.assert_delay(traffic, DIFS + ofdm(128, 12))
 
+    def test_fallback_gives_up_streams_and_width_and_wins_them_back(self):
+        weak = 'standard = "ac", fallback = true, usable_rate = "15Mbit"'
+        self.assert_within(figures(self.wifi(weak, TO_WIRED, duration="200s"))["mean_rate_bps"],
+                           (10 * 15e6 + 32.5e6) / 11, 0.1)
+        healed = TO_WIRED + ' at("2s", function() air:set { usable_rate = "none" } end)'
+        self.assert_delay(self.wifi(weak, healed)["traffic"], 43 + 44 + 4)
+
     def test_overload_fills_the_queue_or_outlasts_the_lifetime(self):
         flood = (FROM_WIRED, "--set", "game.blind_rate=40Mbit")
         queued = self.wifi("queue = 100", *flood, topology="saturate", duration="3s")["traffic"]

@@ -73,6 +73,12 @@ class Changes(Case):
             self.assertLessEqual(self.play(seed, "stream-broadcast"),
                                  {"collision", "frame_error", "outage"}, f"seed {seed}")
 
+    def test_two_changes_during_one_frame_are_judged_one_by_one(self):
+        result = self.sim('local air = wifi { rate = "1Mbit" } peers { count = 2, on = air }\n'
+                          'at("5ms", function() air:set { dtim = 3 } air:set { mode = "adhoc" } '
+                          "end)", "--topology", "saturate", "--duration", "1s")
+        self.assertLessEqual(result["media"][0]["figures"]["beacons"], 1)
+
     def test_a_ramp_steps_through_the_standards_rates(self):
         result = self.sim('local air = wifi { rate = "54Mbit" } peers { count = 2, on = air }\n'
                           'air:ramp({ rate = "6Mbit" }, "1s")', "--duration", "20s")

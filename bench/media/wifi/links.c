@@ -48,10 +48,10 @@ void link_adapt(struct radio_link *link, bool answered)
 
     if (link->successes == SUCCESSES_TO_STEP_UP) {
         link->successes = 0;
-        link->probing = link->rate.bps < link->owner->top_rate.bps && phy_step(phy, &link->rate, 1);
+        link->probing = phy_step_up(phy, &link->rate, &link->owner->top_rate);
     } else if (!answered && (was_probing || link->failures == FAILURES_TO_STEP_DOWN)) {
         link->failures = 0;
-        phy_step(phy, &link->rate, -1);
+        phy_step_down(phy, &link->rate);
     }
 }
 

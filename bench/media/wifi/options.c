@@ -112,7 +112,7 @@ static bool check_usable_rate(const struct wifi_options *options, struct error *
         return true;
     struct phy phy = wifi_options_phy(options);
     struct phy_rate rate = wifi_options_rate(&phy, options->rate_bps, phy.usual_bps);
-    while (options->fallback && phy_step(&phy, &rate, -1))
+    while (options->fallback && phy_step_down(&phy, &rate))
         continue;
     if (!wifi_rate_exceeds(rate.bps, options->usable_rate_bps))
         return true;

@@ -55,7 +55,7 @@ static inline bool wifi_rate_exceeds(int64_t bps, int64_t usable_bps)
 /* Whether `power_save` was turned on for this very peer. Given for all, it means a bystander. */
 bool wifi_options_peer_dozes(const struct medium *medium, uint32_t peer);
 
-/* `before` holds the options in force, or is NULL at the start of a run. */
+/* `before` holds the options last accepted, or is NULL at the start of a run. */
 bool wifi_options_check(struct medium *medium, const struct wifi_options *before,
                         struct error *error);
 

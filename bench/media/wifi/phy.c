@@ -179,16 +179,32 @@ int64_t phy_next_faster_bps(const struct phy *phy, int64_t bps)
     return best_bps;
 }
 
-bool phy_step(const struct phy *phy, struct phy_rate *rate, int direction)
+bool phy_step_down(const struct phy *phy, struct phy_rate *rate)
 {
-    struct phy_rate next = *rate;
-    int index = rate->index + direction;
-    if (index < 0 || index >= choices[rate->modulation].indexes)
+    if (rate->index)
+        rate->index--;
+    else if (rate->streams > 1)
+        rate->streams--;
+    else if (rate->width)
+        rate->width--;
+    else
         return false;
-    next.index = (uint8_t)index;
-    if (!work_out_framing(phy, &next))
+    work_out_framing(phy, rate);
+    work_out_answers(phy, rate);
+    return true;
+}
+
+bool phy_step_up(const struct phy *phy, struct phy_rate *rate, const struct phy_rate *top)
+{
+    if (rate->width < top->width)
+        rate->width++;
+    else if (rate->streams < top->streams)
+        rate->streams++;
+    else if (rate->index < top->index)
+        rate->index++;
+    else
         return false;
-    work_out_answers(phy, &next);
-    *rate = next;
+    work_out_framing(phy, rate);
+    work_out_answers(phy, rate);
     return true;
 }

@@ -45,8 +45,9 @@ struct phy phy_of(enum standard standard, bool adhoc);
 bool phy_rate_at_most(const struct phy *phy, int64_t bps, struct phy_rate *rate);
 /* 0 if there is none. */
 int64_t phy_next_faster_bps(const struct phy *phy, int64_t bps);
-/* Moves to the next faster (+1) or slower (-1) rate with the same modulation, streams and width. */
-bool phy_step(const struct phy *phy, struct phy_rate *rate, int direction);
+/* Fallback's ladder: a lower MCS, then fewer streams, then a narrower channel. False at its end. */
+bool phy_step_down(const struct phy *phy, struct phy_rate *rate);
+bool phy_step_up(const struct phy *phy, struct phy_rate *rate, const struct phy_rate *top);
 
 static inline int64_t phy_airtime_ns(const struct phy_rate *rate, uint32_t bytes)
 {

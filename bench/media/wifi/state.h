@@ -70,6 +70,7 @@ struct station {
 
 struct wifi {
     struct medium *medium;
+    struct wifi_options accepted; /* the latest, which may still wait for the frame to end */
     struct wifi_options options;
     struct phy phy;
     struct phy_rate basic_rate;

@@ -92,8 +92,9 @@ static void start(struct medium *medium, int64_t now_ns)
 static bool configure(struct medium *medium, int64_t now_ns, struct error *error)
 {
     struct wifi *wifi = medium->state;
-    if (!wifi_options_check(medium, wifi->members ? &wifi->options : NULL, error))
+    if (!wifi_options_check(medium, wifi->members ? &wifi->accepted : NULL, error))
         return false;
+    wifi->accepted = *(const struct wifi_options *)settings_values(medium->settings, &wifi_table);
     if (!wifi->members) {
         start(medium, now_ns);
         return true;
