@@ -321,6 +321,12 @@ TEST(a_setting_that_does_nothing_is_named)
 {
     rig_open("link { delay = '1s', queue = 10 }", 2);
     assert_true(rig_warned("queue has no effect"));
+
+    rig_open("link { rate = '1Mbit' }", 2);
+    rig_set("link.peer1.peer2.queue", "5");
+    assert_true(rig_warned("a pair's queue has no effect"));
+    rig_set("link.peer1.peer2.rate", "2Mbit");
+    assert_true(rig_warned("cannot lift"));
 }
 
 int main(void)

@@ -11,8 +11,9 @@ static bool refuse_clashes(const struct clash *clashes, size_t count, struct err
 {
     for (size_t i = 0; i < count; i++)
         if (clashes[i].found)
-            return fail(error, "%s and %s contradict each other; keep one", clashes[i].one,
-                        clashes[i].other);
+            return fail(error,
+                        "%s and %s contradict each other; remove one, or set it to 0 or none",
+                        clashes[i].one, clashes[i].other);
     return true;
 }
 
@@ -156,22 +157,59 @@ static void warn_of_idle_settings(struct medium *medium)
                          medium->name, dependents[i].name, dependents[i].needs[0]);
 }
 
+/* `rate` is for whichever direction has no setting of its own, so one must be left for it. */
+static bool check_directions(struct settings *settings, uint32_t peer, struct error *error)
+{
+    const struct link_settings *values = settings_for_peer(settings, &link_table, peer);
+    if (!capacity_given(&values->either) || !capacity_given(&values->up) ||
+        !capacity_given(&values->down))
+        return true;
+    return fail(error,
+                "%s is replaced in both directions by the up_ and down_ settings; change "
+                "those, or set them to none",
+                capacity_traced(&values->either) ? "trace" : "rate");
+}
+
+static void warn_of_pair_line(struct medium *medium, const struct assignment *given)
+{
+    const struct link_settings *sender =
+        settings_for_peer(medium->settings, &link_table, given->scope.peer);
+    const struct link_settings *pair =
+        settings_for_pair(medium->settings, &link_table, given->scope.peer, given->scope.to);
+    if (sets_capacity(given->setting) && sender->either.rate_bps > 0 &&
+        pair->either.rate_bps > sender->either.rate_bps)
+        warnings_add(medium->warnings,
+                     "%s: a pair's rate is a further bottleneck, and cannot lift "
+                     "the lower rate of its sender, peer %u",
+                     medium->name, given->scope.peer);
+    if (sets_line_rule(given->setting) && !pair_has_line(medium->settings, given->scope))
+        warnings_add(medium->warnings,
+                     "%s: a pair's %s has no effect until that pair is given a rate", medium->name,
+                     given->setting->name);
+}
+
+static bool check_assignment(struct medium *medium, struct parsed *parsed,
+                             const struct assignment *given, struct error *error)
+{
+    struct setting_scope scope = given->scope;
+    if (!check_scope(medium, parsed, scope, error))
+        return false;
+    if (scope.to)
+        warn_of_pair_line(medium, given);
+    return scope.to || !sets_capacity(given->setting) ||
+           check_directions(medium->settings, scope.peer, error);
+}
+
 bool link_check(struct medium *medium, struct parsed *parsed, struct error *error)
 {
-    const struct link_settings *general = settings_values(medium->settings, &link_table);
-    if (capacity_given(&general->either) && capacity_given(&general->up) &&
-        capacity_given(&general->down))
-        return fail(error,
-                    "%s is replaced in both directions by the up_ and down_ settings; set "
-                    "those, or clear them with 'none'",
-                    capacity_traced(&general->either) ? "trace" : "rate");
-    if (!check_scope(medium, parsed, SCOPE_ALL, error))
+    if (!check_scope(medium, parsed, SCOPE_ALL, error) ||
+        !check_directions(medium->settings, 0, error))
         return false;
 
     const struct assignment *given;
     for (size_t i = 0; (given = settings_assignment(medium->settings, i)); i++) {
         struct setting_scope scope = given->scope;
-        if (scope.peer && !check_scope(medium, parsed, scope, error))
+        if (scope.peer && !check_assignment(medium, parsed, given, error))
             return scope.to ? fail_at(error, "from peer %u to peer %u", scope.peer, scope.to)
                             : fail_at(error, "for peer %u", scope.peer);
     }

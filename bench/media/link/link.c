@@ -1,6 +1,5 @@
 /* A wire between every two members, with all that netem and Mahimahi can do to it. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "bench/core/frame.h"
 #include "bench/core/memory.h"
@@ -120,9 +119,8 @@ static void configure_pairs(struct medium *medium, int64_t now_ns)
     struct link *link = medium->state;
     const struct assignment *given;
     for (size_t i = 0; (given = settings_assignment(medium->settings, i)); i++) {
-        const char *name = given->setting->name;
         uint64_t key = pair_key(given->scope.peer, given->scope.to);
-        if (!given->scope.to || (strcmp(name, "rate") != 0 && !text_starts(name, "trace")) ||
+        if (!given->scope.to || !sets_capacity(given->setting) ||
             key_map_find(&link->pair_lines, key))
             continue;
         struct pair_line *own = allocate(1, sizeof *own);
@@ -134,7 +132,8 @@ static void configure_pairs(struct medium *medium, int64_t now_ns)
     for (struct pair_line *own = link->first_pair_line; own; own = own->next) {
         const struct link_settings *values =
             settings_for_pair(medium->settings, &link_table, own->pair.peer, own->pair.to);
-        configure_line(&own->line, now_ns, values, &values->either);
+        configure_line(&own->line, now_ns, values,
+                       pair_has_line(medium->settings, own->pair) ? &values->either : NULL);
     }
 }
 

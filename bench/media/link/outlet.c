@@ -1,5 +1,8 @@
 #include "bench/media/link/outlet.h"
 
+/* Far past the longest run, where exact times no longer matter but must not overflow. */
+#define HORIZON_NS (TIME_NEVER / 4)
+
 enum { SLOTS_DRAWN_AFTER_A_PAUSE = 32 };
 
 /* Whether the packet is a further copy of the broadcast last seen. */
@@ -26,8 +29,7 @@ int64_t outlet_shape(struct outlet *outlet, const struct netem *netem, int64_t d
 {
     int64_t start_ns = time_max(due_ns, outlet->last_free_ns);
     int64_t bits = framing_bits(&netem->framing, packet->size);
-    /* Past the longest run, exact times no longer matter, and must not overflow. */
-    int64_t end_ns = time_min(start_ns + time_to_send(bits, netem->rate_bps), TIME_NEVER / 4);
+    int64_t end_ns = time_min(start_ns + time_to_send(bits, netem->rate_bps), HORIZON_NS);
     packet_charge(packet, start_ns, CAUSE_QUEUE);
     packet_charge(packet, end_ns, CAUSE_WIRE);
     outlet->free_ns = time_max(outlet->free_ns, end_ns);
@@ -50,7 +52,8 @@ int64_t outlet_slot(struct outlet *outlet, const struct slot_model *model, int64
     if (missed > 0)
         outlet->slot_ns += missed * model->gap.mean_ns;
     while (outlet->slot_ns < now_ns || slot_full(outlet, model)) {
-        outlet->slot_ns += draw_time(&outlet->random, &model->gap, &(double){ 0 });
+        int64_t gap_ns = draw_time(&outlet->random, &model->gap, &(double){ 0 });
+        outlet->slot_ns = time_min(outlet->slot_ns + gap_ns, HORIZON_NS);
         outlet->slot_packets = outlet->slot_bytes = 0;
     }
     outlet->slotted = packet->id;

@@ -103,6 +103,13 @@ static void refresh(struct path *path, const struct packet *packet)
     }
 }
 
+static void refresh_if_stale(struct path *path, const struct packet *packet)
+{
+    const struct link *link = path->medium->state;
+    if (path->generation != link->generation)
+        refresh(path, packet);
+}
+
 static struct path *path_of(struct medium *medium, const struct packet *packet)
 {
     struct link *link = medium->state;
@@ -118,8 +125,7 @@ static struct path *path_of(struct medium *medium, const struct packet *packet)
                                      : &link->members[packet->from_end].up_outlet;
         key_map_add(&link->paths, key, path);
     }
-    if (path->generation != link->generation)
-        refresh(path, packet);
+    refresh_if_stale(path, packet);
     return path;
 }
 
@@ -159,7 +165,8 @@ static void slot_comes(void *context, int64_t now_ns)
 static void delay_ends(void *context, int64_t now_ns)
 {
     struct packet *packet = context;
-    struct path *path = path_of(((struct path *)packet->holder)->medium, packet);
+    struct path *path = packet->holder;
+    refresh_if_stale(path, packet);
     const struct slot_model *slots = &source_of(path, NETEM_SLOT)->slot;
     int64_t leave_ns = path->fence_slot_ns;
     if (packet->scratch[ROLE] != SPARED) {

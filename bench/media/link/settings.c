@@ -122,6 +122,32 @@ static const struct setting declared[] = {
 
 const struct setting_table link_table = SETTING_TABLE(declared, struct link_settings);
 
+static bool lies_in(const struct setting *setting, size_t offset, size_t size)
+{
+    return setting->offset >= offset && setting->offset < offset + size;
+}
+
+bool sets_capacity(const struct setting *setting)
+{
+    return lies_in(setting, FIELD(either), sizeof(struct capacity));
+}
+
+bool sets_line_rule(const struct setting *setting)
+{
+    return lies_in(setting, FIELD(framing), sizeof(struct framing)) ||
+           lies_in(setting, FIELD(queue), sizeof(struct queue_rules));
+}
+
+bool pair_has_line(const struct settings *settings, struct setting_scope pair)
+{
+    const struct assignment *given;
+    for (size_t i = 0; (given = settings_assignment(settings, i)); i++)
+        if (given->scope.peer == pair.peer && given->scope.to == pair.to &&
+            sets_capacity(given->setting) && !text_same(given->text, "none"))
+            return true;
+    return false;
+}
+
 int64_t framing_bits(const struct framing *framing, uint32_t frame_bytes)
 {
     int64_t bytes = frame_bytes + framing->overhead_bytes;

@@ -74,4 +74,10 @@ struct link_settings {
 
 extern const struct setting_table link_table;
 
+/* Whether a setting is one of those in `either`; and in `framing` or `queue`. */
+bool sets_capacity(const struct setting *setting);
+bool sets_line_rule(const struct setting *setting);
+/* Whether the pair was given a rate or trace of its own. */
+bool pair_has_line(const struct settings *settings, struct setting_scope pair);
+
 #endif

@@ -40,7 +40,7 @@ static const struct {
     [TC_SIZE] = { sizes, 0, 0x1p32, "a size of up to 4gb, such as 1500 or 64kb" },
     [TC_COUNT] = { plain, 0, 0x1p32, "a whole number from 0 to 4294967296" },
     [TC_OVERHEAD] = { plain, -65535, 65535, "a whole number of bytes from -65535 to 65535" },
-    [TC_CELL] = { plain, 0, 10000, "a whole number of bytes from 0 to 10000" },
+    [TC_CELL] = { plain, 0, 5000, "a whole number of bytes from 0 to 5000" },
 };
 
 bool tc_parse(const char *word, enum tc_quantity quantity, double *value, const char **unit,
