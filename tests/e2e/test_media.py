@@ -6,6 +6,7 @@ from harness import ROOT, Case, flow
 
 TOPOLOGIES = ["p2p", "p2p-broadcast", "server-wait", "server-repeat"]
 FRAME_MS = 1000 / 35
+SOURCE_WORDS = r"(?i)measured|reported|checked|unverified|modelling +choice"
 BUILT_IN = sorted((ROOT / "scenarios").glob("*.lua"))
 
 
@@ -16,8 +17,7 @@ class BuiltIn(Case):
     def test_each_says_where_its_numbers_come_from(self):
         for path in BUILT_IN:
             comments = " ".join(re.findall(r"^--(.*)", path.read_text(), re.M))
-            self.assertRegex(comments, r"(?i)measured|checked|unverified|modelling +choice",
-                             path.name)
+            self.assertRegex(comments, SOURCE_WORDS, path.name)
 
     def test_each_takes_few_players_or_many(self):
         for path in BUILT_IN:

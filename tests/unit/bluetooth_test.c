@@ -8,8 +8,8 @@
 /* L2CAP's 4 bytes, and BNEP's 3 between the master and a slave. */
 enum { HEADER_BYTES = 7 };
 
-/* The rates are the maxima in the Bluetooth Core specification's table of ACL packets. */
-TEST(saturated_links_reach_the_specifications_rates)
+/* Each rate is the payload over its slots and the one that answers it. */
+TEST(saturated_links_reach_their_packet_types_rate)
 {
     static const struct {
         const char *type;
@@ -127,7 +127,7 @@ TEST(a_piconet_has_seven_slaves_at_most)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(saturated_links_reach_the_specifications_rates),
+        cmocka_unit_test(saturated_links_reach_their_packet_types_rate),
         cmocka_unit_test(the_master_sends_at_once_but_a_slave_waits_for_its_poll),
         cmocka_unit_test(slaves_talk_through_the_master),
         cmocka_unit_test(a_lone_member_still_crosses_the_air_to_the_bridge),

@@ -304,6 +304,7 @@ TEST(contradictions_are_refused)
         { "link { delay = '5ms', netem = 'delay 9ms' }", "netem's delay" },
         { "link { loss = '1%', netem = 'loss gemodel 1%' }", "netem's loss" },
         { "link { rate = '1Mbit', up_rate = '1Mbit', down_rate = '2Mbit' }", "both directions" },
+        { "link { queue = 5, netem = 'rate 1mbit' }", "its limit" },
         { "link { reorder = '5%' }", "needs a delay" },
         { "link { burst_enter = '5%' }", "burst_exit" },
         { "link { hold_every = '1s', hold_length = '1s' }", "shorter than hold_every" },

@@ -110,7 +110,7 @@ struct trial {
     struct random random;
     enum harm harm;
     uint32_t peers, media;
-    const char *kinds[MOST_MEDIA];
+    uint32_t kinds[MOST_MEDIA];
     size_t changes;
 };
 
@@ -125,8 +125,8 @@ static void build(struct trial *trial, uint64_t seed)
     trial->media = 1 + pick(trial, MOST_MEDIA);
     trial->peers = trial->media + 1 + pick(trial, 3);
     for (uint32_t i = 0; i < trial->media; i++) {
-        const char *const *kind = kinds[pick(trial, COUNT_OF(kinds))];
-        trial->kinds[i] = kind[0];
+        trial->kinds[i] = pick(trial, COUNT_OF(kinds));
+        const char *const *kind = kinds[trial->kinds[i]];
         text_add(&script, "local m%u = %s { name = 'm%u', %s }\n", i, kind[0], i, kind[1]);
     }
     for (uint32_t peer = 0; peer < trial->peers; peer++) {
@@ -147,7 +147,7 @@ static void change_something(struct trial *trial)
     const struct knob *knob;
     do
         knob = &knobs[pick(trial, COUNT_OF(knobs))];
-    while (strcmp(knob->kind, trial->kinds[medium]) != 0 || knob->harm > trial->harm);
+    while (strcmp(knob->kind, kinds[trial->kinds[medium]][0]) != 0 || knob->harm > trial->harm);
     size_t values = 0;
     while (knob->values[values])
         values++;

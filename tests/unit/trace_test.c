@@ -9,8 +9,7 @@
 TEST(what_editors_add_changes_nothing)
 {
     static const char *const texts[] = { "0\n5\n5\n20\n", "0\n5\n5\n20", "0\r\n5\r\n5\r\n20\r\n",
-                                         "\xef\xbb\xbf"
-                                         "0\n  5\n5 \n20\n\n\n" };
+                                         "\357\273\2770\n  5\n5 \n20\n\n\n" };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         struct trace trace;
         assert_true(trace_parse("t", texts[i], strlen(texts[i]), &trace, &(struct error){ 0 }));

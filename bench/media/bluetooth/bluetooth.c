@@ -159,7 +159,7 @@ static bool bluetooth_configure(struct medium *medium, int64_t now_ns, struct er
         return false;
     const struct bluetooth_settings *general = settings_values(medium->settings, &bluetooth_table);
     bluetooth->next_master = general->master == MASTER_PEER ? 0 : medium->member_count;
-    if (!bluetooth->piconet.medium)
+    if (!bluetooth->piconet.device_count)
         build(medium, bluetooth->next_master);
     adopt_settings(&bluetooth->piconet);
     piconet_wake(&bluetooth->piconet, now_ns);

@@ -70,6 +70,9 @@ static bool check_netem(const struct settings *settings, const struct link_setti
         { gives[NETEM_SLOT] && own->slot.gap.mean_ns, "slot", "netem's slot" },
         { gives[NETEM_RATE] && values->either.rate_bps > 0, "rate", "netem's rate" },
         { gives[NETEM_RATE] && capacity_traced(&values->either), "trace", "netem's rate" },
+        { gives[NETEM_RATE] && values->queue.packets >= 0 && !capacity_given(&values->up) &&
+              !capacity_given(&values->down),
+          "queue", "netem's rate, whose queue is its limit," },
         { gives[NETEM_LIMIT] && values->queue.packets >= 0, "queue", "netem's limit" },
         { netem_jitter_reorders(netem) && values->keep_order &&
               settings_given(settings, "keep_order"),
