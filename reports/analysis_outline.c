@@ -55,7 +55,8 @@ static void add_title(struct document *document, const json_t *result)
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strcmp(kind, kinds[i][0]) == 0)
             kind = kinds[i][1];
-    document->title = text_format("Analysis of %s", text_at(result, "file"));
+    const char *file = text_at(result, "file"), *slash = strrchr(file, '/');
+    document->title = text_format("Analysis of %s", slash ? slash + 1 : file);
     text_add(&document->subtitle, "%s of %s", kind, show_at(result, "duration_s").text);
     if (text_at(result, "dissector")[0])
         text_add(&document->subtitle, ", read as %s", text_at(result, "dissector"));
@@ -81,7 +82,7 @@ static void add_diagnoses(struct document *document, const json_t *result)
     if (names.data)
         block_add(verdict, "Found: %s.", names.data)->tone = TONE_FAIR;
     else if (json_figure_at(result, "traffic.delivered") > 0)
-        block_add(verdict, "No pattern of trouble was found.");
+        block_add(verdict, "The network shows no pattern of trouble.");
     else
         block_add(verdict, "Nothing arrived that could be measured.")->tone = TONE_FAIR;
     json_array_foreach(diagnoses, index, diagnosis) {
@@ -90,6 +91,14 @@ static void add_diagnoses(struct document *document, const json_t *result)
         block_add(verdict, has_flow ? "%s (%s)" : "%s%.0s", text_at(diagnosis, "text"),
                   text_at(diagnosis, "flow"));
     }
+    double stalled = json_figure_at(result, "game.stall_ratio");
+    if (!isnan(stalled))
+        block_add(verdict, "The game ran at %s tics a second, and stalled %s of the time.",
+                  show_at(result, "game.tics_per_second").text, show_share(stalled).text);
+    if (!names.data && tone_of_share(stalled) > TONE_GOOD)
+        block_add(
+            verdict,
+            "A long delay alone can do that, and a capture made at one end does not show delay.");
     free(names.data);
 }
 

@@ -126,7 +126,7 @@ static void word_group(struct text *text, const json_t *group)
         text_add(text, outcome[0] == 't' ? "A trade" : "No sure winner");
         word_smoothest(text, rows);
     } else if (best == 0) {
-        text_add(text, "No verdict");
+        text_add(text, "No winner");
     } else if (best == count) {
         text_add(text, "All are level");
     } else {

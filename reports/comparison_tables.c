@@ -10,6 +10,8 @@
 
 enum { BAR_WIDTH = 8 };
 
+#define NO_BREAK "\u00a0"
+
 static const struct field game_fields[] = {
     { "Stalled", "game.stall_ratio", IN_ALL },
     { "Input lag", "game.input_latency_ms.mean", IN_ALL },
@@ -102,9 +104,9 @@ static void add_tile(struct block *matrix, const json_t *row)
         text_add(&detail, "lag %s",
                  show_ms(round(mean_of(row, "game.input_latency_ms.mean"))).text);
     if (mean_of(row, "speed") < FULL_SPEED)
-        text_add(&detail, " · speed %.0f%%", 100 * mean_of(row, "speed"));
+        text_add(&detail, " · speed" NO_BREAK "%.0f%%", 100 * mean_of(row, "speed"));
     if (mean_of(row, "lost_share") >= 0.005)
-        text_add(&detail, " · lost %.0f%%", 100 * mean_of(row, "lost_share"));
+        text_add(&detail, " · lost" NO_BREAK "%.0f%%", 100 * mean_of(row, "lost_share"));
     if (json_is_boolean(json_object_get(row, "passed")))
         text_add(&detail, json_is_true(json_object_get(row, "passed")) ? " · passes" : " · FAILS");
     tile->detail = detail.data;

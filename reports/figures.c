@@ -34,6 +34,8 @@ struct quantity show_ms(double ms)
 
 struct quantity show_share(double share)
 {
+    if (share > 0.9995 && share < 1 - 1e-9)
+        return (struct quantity){ ">99.9%" };
     return share > 0 && share < 1e-4 ? (struct quantity){ "<0.01%" } : with_unit(100 * share, "%");
 }
 
@@ -111,6 +113,23 @@ void table_add_values(struct block *table, const struct field *fields, const jso
     }
 }
 
+json_t *choose_greatest(const json_t *items, const char *path, size_t most)
+{
+    json_t *chosen = json_array(), *item;
+    bool all = json_array_size(items) <= most;
+    size_t index;
+    json_array_foreach(items, index, item) {
+        double size = json_figure_at(item, path);
+        size_t at = json_array_size(chosen);
+        while (!all && at > 0 &&
+               size > fmax(json_figure_at(json_array_get(chosen, at - 1), path), 0))
+            at--;
+        json_array_insert(chosen, at, item);
+        json_array_remove(chosen, most);
+    }
+    return chosen;
+}
+
 size_t keys_by_size(const json_t *object, const char **keys, size_t most)
 {
     size_t count = 0;
@@ -144,15 +163,20 @@ double text_add_sparkline(struct text *text, const json_t *values, size_t width)
 {
     static const char *const levels[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
     size_t count = json_array_size(values), top_level = COUNT_OF(levels) - 1;
-    double top = greatest(values, 0, count);
+    double worst = greatest(values, 0, count), usual = 0;
     width = width < count ? width : count;
+    for (size_t i = 0; i < width; i++)
+        usual +=
+            fmax(greatest(values, i * count / width, (i + 1) * count / width), 0) / (double)width;
+    /* Headroom, so that a steady figure is a low, even line and not a solid bar. */
+    double top = fmax(worst, 3 * usual);
     text_add(text, "%s", "");
     for (size_t i = 0; i < width; i++) {
         double most = greatest(values, i * count / width, (i + 1) * count / width);
         double height = most > 0 ? round(most / top * (double)top_level) : 0;
         text_add(text, "%s", isnan(most) ? " " : levels[(size_t)height]);
     }
-    return top;
+    return worst;
 }
 
 void text_add_bar(struct text *text, double share, size_t width)

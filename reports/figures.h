@@ -38,6 +38,9 @@ struct field {
 void table_add_fields(struct block *table, const struct field *fields, const json_t *rows);
 void table_add_values(struct block *table, const struct field *fields, const json_t *row);
 
+/* A new list: all of `items` if they are few, otherwise the `most` with the greatest figure. */
+json_t *choose_greatest(const json_t *items, const char *path, size_t most);
+
 /* The keys of an object's positive numbers, largest first. Returns how many; at most `most`. */
 size_t keys_by_size(const json_t *object, const char **keys, size_t most);
 

@@ -74,6 +74,31 @@ static void add_media(struct document *document, const json_t *media)
     }
 }
 
+/* What only some media measure, such as the harm that a game does to bystanders. */
+static void add_media_figures(struct document *document, const json_t *media)
+{
+    for (size_t i = 0; i < json_array_size(media) && i < MOST_MEDIA; i++) {
+        const char *name = text_at(json_array_get(media, i), "name"), *key;
+        json_t *figures = json_at(json_array_get(media, i), "figures"), *value;
+        struct text line = { 0 };
+        json_object_foreach(figures, key, value)
+            if (json_number_value(value) != 0)
+                text_add(&line, "%s%s %s", line.data ? ", " : "", key,
+                         show_metric(key, json_number_value(value)).text);
+        if (json_is_number(json_object_get(figures, "bystander_delay_ms")))
+            document_say(
+                document, BLOCK_TEXT, IN_ALL,
+                "Bystanders on %s: %s of delay and %s lost, against %s and %s without the game.",
+                name, show_at(figures, "bystander_delay_ms").text,
+                show_at(figures, "bystander_loss_share").text,
+                show_at(figures, "bystander_alone_delay_ms").text,
+                show_at(figures, "bystander_alone_loss_share").text);
+        if (line.data)
+            document_say(document, BLOCK_NOTE, IN_PAGES, "%s: %s.", name, line.data);
+        free(line.data);
+    }
+}
+
 static void add_events(struct document *document, const json_t *events)
 {
     struct block *list = document_block(document, BLOCK_LIST, IN_PAGES);
@@ -96,6 +121,7 @@ void outline_run(struct document *document, const struct findings *findings)
     document_say(document, BLOCK_HEADING, IN_PAGES, "The network");
     document_say(document, BLOCK_PLOT, IN_HTML, "network");
     add_media(document, json_object_get(result, "media"));
+    add_media_figures(document, json_object_get(result, "media"));
     add_events(document, json_object_get(result, "events"));
     section_stalls(document, result);
     section_players(document, findings);

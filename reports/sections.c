@@ -9,30 +9,43 @@
 #include "reports/figures.h"
 #include "reports/outline.h"
 
-enum { PEERS_IN_TEXT = 8, PEERS_IN_PAGES = 64, SPARKLINE_WIDTH = 50, MOST_CHECKS = 100 };
+enum {
+    PEERS_IN_TEXT = 8,
+    PEERS_IN_PAGES = 64,
+    SPARKLINE_WIDTH = 50,
+    CHECKS_IN_TEXT = 20,
+    CHECKS_IN_PAGES = 200
+};
 
 static void add_tagged(struct block *list, const char *tag, enum tone tone, const char *text)
 {
-    if (list->cell_count > MOST_CHECKS)
+    size_t most = list->shown == IN_TEXT ? CHECKS_IN_TEXT : CHECKS_IN_PAGES;
+    if (list->cell_count > most)
         return;
     struct cell *item = block_add(
-        list, "%s", list->cell_count < MOST_CHECKS ? text : "and more: result.json has them all");
+        list, "%s", list->cell_count < most ? text : "and more: the JSON result has them all");
     item->detail = text_copy(tag);
     item->tone = tone;
 }
 
-void section_checks(struct document *document, const json_t *result)
+static void add_checks(struct block *list, const json_t *result)
 {
-    struct block *checks = document_block(document, BLOCK_LIST, IN_ALL);
     size_t index;
     json_t *item;
     json_array_foreach(json_object_get(result, "failures"), index, item)
         if (json_is_string(item))
-            add_tagged(checks, "FAIL", TONE_BAD, json_string_value(item));
+            add_tagged(list, "FAIL", TONE_BAD, json_string_value(item));
     json_array_foreach(json_object_get(result, "expectations"), index, item)
         if (json_is_true(json_object_get(item, "passed")))
-            add_tagged(checks, "PASS", TONE_GOOD, text_at(item, "message"));
+            add_tagged(list, "PASS", TONE_GOOD, text_at(item, "message"));
+}
 
+void section_checks(struct document *document, const json_t *result)
+{
+    add_checks(document_block(document, BLOCK_LIST, IN_TEXT), result);
+    add_checks(document_block(document, BLOCK_LIST, IN_PAGES), result);
+    size_t index;
+    json_t *item;
     struct block *warnings = document_block(document, BLOCK_LIST, IN_PAGES);
     json_array_foreach(json_object_get(result, "warnings"), index, item)
         if (json_is_string(item))
@@ -81,8 +94,9 @@ static void add_peer_table(struct document *document, const json_t *peers, unsig
     block_column(table, "Peer", false, IN_ALL);
     table_add_fields(table, fields, peers);
     block_column(table, "Main cause of stalls", false, 0);
-    for (size_t i = 0; i < json_array_size(peers) && i < most; i++) {
-        const json_t *peer = json_array_get(peers, i);
+    json_t *chosen = choose_greatest(peers, "stall_ratio", most), *peer;
+    size_t index;
+    json_array_foreach(chosen, index, peer) {
         const char *cause = NULL;
         block_add(table, "%s", show_at(peer, "peer").text);
         table_add_values(table, fields, peer);
@@ -90,9 +104,10 @@ static void add_peer_table(struct document *document, const json_t *peers, unsig
             table->columns[table->column_count - 1].shown = IN_PAGES;
         block_add(table, "%s", cause ? blame_summary(cause) : "");
     }
+    json_decref(chosen);
     if (json_array_size(peers) > most)
-        document_say(document, BLOCK_TEXT, shown, "And %zu more peers, in the JSON result.",
-                     json_array_size(peers) - most);
+        document_say(document, BLOCK_TEXT, shown, "The %zu that stalled most, of %zu peers.", most,
+                     json_array_size(peers));
 }
 
 /* What only some topologies measure: rollbacks, staleness, corrections. */
@@ -166,8 +181,15 @@ void section_stalls(struct document *document, const json_t *result)
                  text_at(json_array_get(stalls, 0), "text"));
     document_say(document, BLOCK_TEXT, IN_PAGES, "The longest stalls:");
     struct block *list = document_block(document, BLOCK_LIST, IN_PAGES);
-    for (size_t i = 0; i < json_array_size(stalls); i++)
-        block_add(list, "%s", text_at(json_array_get(stalls, i), "text"));
+    for (size_t i = 0; i < json_array_size(stalls); i++) {
+        const json_t *stall = json_array_get(stalls, i);
+        size_t others = json_array_size(json_object_get(stall, "other_peers"));
+        if (others)
+            block_add(list, "%s (%zu other peer%s too)", text_at(stall, "text"), others,
+                      plural((double)others));
+        else
+            block_add(list, "%s", text_at(stall, "text"));
+    }
 }
 
 void section_command(struct document *document, const json_t *result)

@@ -8,7 +8,7 @@
 #include "reports/figures.h"
 #include "reports/outline.h"
 
-enum { FLOWS_IN_PAGES = 24 };
+enum { FLOWS_IN_TEXT = 8, FLOWS_IN_PAGES = 24 };
 
 bool delay_is_round_trip(const json_t *result)
 {
@@ -60,40 +60,21 @@ static void add_delay_causes(struct document *document, const json_t *traffic)
     free(text.data);
 }
 
-static void add_arrival_rate(struct document *document, const json_t *traffic)
+static void add_arrival_rate(struct document *document, const json_t *traffic, double tic_rate)
 {
     if (!isnan(metric_value(traffic, "arrivals_per_tic.0")))
         document_say(document, BLOCK_TEXT, IN_ALL,
-                     "Arrivals per tic and flow: none %s, one %s, two %s, more %s.",
-                     show_at(traffic, "arrivals_per_tic.0").text,
+                     "Arrivals in a flow per %s: none %s, one %s, two %s, more %s.",
+                     show_ms(1e3 / tic_rate).text, show_at(traffic, "arrivals_per_tic.0").text,
                      show_at(traffic, "arrivals_per_tic.1").text,
                      show_at(traffic, "arrivals_per_tic.2").text,
                      show_at(traffic, "arrivals_per_tic.3").text);
 }
 
-/* All of them if they are few; otherwise those with the longest gaps, or a capture's busiest. */
-static json_t *choose_flows(const json_t *flows, const char *rank)
-{
-    json_t *chosen = json_array();
-    bool all = json_array_size(flows) <= FLOWS_IN_PAGES;
-    size_t index;
-    json_t *flow;
-    json_array_foreach(flows, index, flow) {
-        double size = json_figure_at(flow, rank);
-        size_t at = json_array_size(chosen);
-        while (!all && at > 0 &&
-               size > fmax(json_figure_at(json_array_get(chosen, at - 1), rank), 0))
-            at--;
-        json_array_insert(chosen, at, flow);
-        json_array_remove(chosen, FLOWS_IN_PAGES);
-    }
-    return chosen;
-}
-
-static void add_flows(struct document *document, const json_t *result)
+static void add_flows(struct document *document, const json_t *result, unsigned shown, size_t most)
 {
     static const struct field fields[] = {
-        { "Delivered", "delivered", IN_ALL },      { "Dropped", "dropped", IN_PAGES },
+        { "Arrived", "delivered", IN_ALL },        { "Dropped", "dropped", IN_PAGES },
         { "Delay p50", "delay_ms.p50", IN_PAGES }, { "Delay p99", "delay_ms.p99", IN_PAGES },
         { "Jitter", "jitter_ms", IN_PAGES },       { "Gap p50", "gap_ms.p50", IN_ALL },
         { "Gap max", "gap_ms.max", IN_ALL },       { "Batch period", "batch.period_ms", IN_PAGES },
@@ -101,10 +82,8 @@ static void add_flows(struct document *document, const json_t *result)
     };
     bool captured = json_object_get(result, "kind");
     const json_t *flows = json_object_get(result, "flows");
-    json_t *chosen = choose_flows(flows, captured ? "delivered" : "gap_ms.max"), *flow;
-    unsigned shown = captured && json_array_size(flows) > 1 ? IN_ALL : IN_PAGES;
-    if (json_array_size(flows) > 0)
-        document_say(document, BLOCK_HEADING, IN_PAGES, "Flows");
+    json_t *chosen = choose_greatest(flows, captured ? "delivered" : "gap_ms.max", most), *flow;
+
     struct block *table = document_block(document, BLOCK_TABLE, shown);
     block_column(table, "Flow", false, IN_ALL);
     table_add_fields(table, fields, chosen);
@@ -116,11 +95,10 @@ static void add_flows(struct document *document, const json_t *result)
         free(from);
         free(to);
     }
-    if (json_array_size(flows) > FLOWS_IN_PAGES)
+    if (json_array_size(flows) > most)
         document_say(document, BLOCK_NOTE, shown,
-                     "The %d with the %s, of %zu flows. The JSON result has them all.",
-                     FLOWS_IN_PAGES, captured ? "most packets" : "longest gaps",
-                     json_array_size(flows));
+                     "The %zu with the %s, of %zu flows. The JSON result has them all.", most,
+                     captured ? "most packets" : "longest gaps", json_array_size(flows));
     json_decref(chosen);
 }
 
@@ -134,10 +112,15 @@ void section_traffic(struct document *document, const struct findings *findings)
         document_say(document, BLOCK_HEADING, IN_HTML, "Distributions");
         add_distributions(document, result);
         add_delay_causes(document, traffic);
-        add_arrival_rate(document, traffic);
+        add_arrival_rate(document, traffic, json_figure_at(result, "tic_rate"));
         document_say(document, BLOCK_PLOT, IN_HTML, "distributions");
     }
-    add_flows(document, result);
+    size_t flows = json_array_size(json_object_get(result, "flows"));
+    if (flows > 0)
+        document_say(document, BLOCK_HEADING, IN_PAGES, "Flows");
+    add_flows(document, result, IN_PAGES, FLOWS_IN_PAGES);
+    if (flows > 1 && json_object_get(result, "kind"))
+        add_flows(document, result, IN_TEXT, FLOWS_IN_TEXT);
 }
 
 void section_drops(struct document *document, const struct findings *findings)

@@ -4,10 +4,16 @@
 
 enum { LONGEST_CHAIN = 5 };
 
+struct part {
+    double share;
+    uint32_t from, to;
+};
+
 /* The walk from a stalled peer to the sender that it waited for, and on to that one's. */
 struct trace {
     const struct game_history *history;
     struct blame *blame;
+    struct part largest[BLAME_COUNT];
     size_t length;
     uint32_t receivers[LONGEST_CHAIN];
     const struct delivery *packets[LONGEST_CHAIN];
@@ -16,17 +22,13 @@ struct trace {
 static void trace_stall(struct trace *trace, uint32_t peer, const struct stall *stall,
                         double share);
 static void trace_packet(struct trace *trace, uint32_t peer, const struct delivery *packet,
-                         double share);
+                         int64_t overdue_ns, double share);
 
-static void charge(struct blame *blame, unsigned cause, double share, uint32_t from, uint32_t to)
+static void charge(struct trace *trace, unsigned cause, double share, uint32_t from, uint32_t to)
 {
-    blame->shares[cause] += share;
-    if (share > blame->largest) {
-        blame->largest = share;
-        blame->cause = cause;
-        blame->from = from;
-        blame->to = to;
-    }
+    trace->blame->shares[cause] += share;
+    if (share > trace->largest[cause].share)
+        trace->largest[cause] = (struct part){ share, from, to };
 }
 
 static int64_t delay_of(const struct delivery *packet)
@@ -47,13 +49,12 @@ static void charge_usual_delay(struct trace *trace, double share)
 {
     double total_ns = (double)chain_delay(trace);
     if (total_ns <= 0) {
-        charge(trace->blame, BLAME_UNKNOWN, share, trace->packets[0]->from, trace->receivers[0]);
+        charge(trace, BLAME_UNKNOWN, share, trace->packets[0]->from, trace->receivers[0]);
         return;
     }
     for (size_t i = 0; i < trace->length; i++)
         for (unsigned cause = 0; cause < CAUSE_COUNT; cause++)
-            charge(trace->blame, cause,
-                   share * (double)trace->packets[i]->cause_ns[cause] / total_ns,
+            charge(trace, cause, share * (double)trace->packets[i]->cause_ns[cause] / total_ns,
                    trace->packets[i]->from, trace->receivers[i]);
 }
 
@@ -85,7 +86,7 @@ static void trace_late_sender(struct trace *trace, const struct delivery *packet
         from < history->peer_capacity ? &history->peers[from] : &no_history;
     if (sender->last_late_tick_ns > packet->earlier_sent_ns &&
         sender->last_late_tick_ns <= packet->at_ns) {
-        charge(trace->blame, BLAME_SLOW_PEER, share, from, to);
+        charge(trace, BLAME_SLOW_PEER, share, from, to);
         return;
     }
 
@@ -106,7 +107,7 @@ static void trace_late_sender(struct trace *trace, const struct delivery *packet
     }
     if (packet->new_tics > 1 && late_ns < packet->new_tics * history->period_ns &&
         sender->started) {
-        charge(trace->blame, BLAME_PACING, share, from, to);
+        charge(trace, BLAME_PACING, share, from, to);
         return;
     }
     /* A host that runs no tics, or a sender whose clock kept time, was waiting for a packet. */
@@ -115,16 +116,16 @@ static void trace_late_sender(struct trace *trace, const struct delivery *packet
     const struct delivery *trigger =
         was_waiting ? deliveries_latest(history->deliveries, from, packet->first_sent_ns) : NULL;
     if (trigger && packet->first_sent_ns - trigger->at_ns <= history->period_ns)
-        trace_packet(trace, from, trigger, share);
+        trace_packet(trace, from, trigger, late_ns, share);
     else if (was_waiting && 2 * chain_delay(trace) >= late_ns)
         charge_usual_delay(trace, share);
     else
-        charge(trace->blame, BLAME_SLOW_PEER, share, from, to);
+        charge(trace, BLAME_SLOW_PEER, share, from, to);
 }
 
 /* Shares out how much later the packet came than its flow's last one led the peer to expect. */
 static void trace_packet(struct trace *trace, uint32_t peer, const struct delivery *packet,
-                         double share)
+                         int64_t overdue_ns, double share)
 {
     trace->receivers[trace->length] = peer;
     trace->packets[trace->length++] = packet;
@@ -134,28 +135,32 @@ static void trace_packet(struct trace *trace, uint32_t peer, const struct delive
     int64_t more_waiting_ns =
         time_max(waiting_ns - (packet->earlier_delay_ns - packet->earlier_wire_ns), 0);
     int64_t resend_ns = packet->sent_ns - packet->first_sent_ns, late_ns = 0;
+    if (resend_ns > 0 && waiting_ns > 0 && packet->at_ns - packet->lost_ns < resend_ns) {
+        /* The original was held nearly as long as its copy, so losing it cost only the difference.
+         */
+        int64_t cost_ns = time_max(packet->at_ns - packet->lost_ns, 0);
+        more_waiting_ns += resend_ns - cost_ns;
+        resend_ns = cost_ns;
+    }
     if (packet->earlier_sent_ns != TIME_UNKNOWN)
         late_ns = time_max(
             packet->first_sent_ns - packet->earlier_sent_ns - trace->history->period_ns, 0);
     int64_t total_ns = more_wire_ns + more_waiting_ns + resend_ns + late_ns;
-    if (total_ns <= 1) {
-        /* A packet that came on time, and quickly, held nobody up. */
-        if (stall_length_ns(chain_delay(trace), trace->history->period_ns) > 0)
-            charge_usual_delay(trace, share);
-        else
-            charge(trace->blame, BLAME_SLOW_PEER, share, peer, peer);
-        return;
-    }
-
-    double per_ns = share / (double)total_ns;
-    charge(trace->blame, CAUSE_WIRE, per_ns * (double)more_wire_ns, packet->from, peer);
+    double per_ns = share / (double)time_max(total_ns, overdue_ns);
+    double unexplained = per_ns * (double)time_max(overdue_ns - total_ns, 0);
+    /* A packet that came on time, and quickly, held nobody up. */
+    if (stall_length_ns(chain_delay(trace), trace->history->period_ns) == 0)
+        charge(trace, BLAME_SLOW_PEER, unexplained, peer, peer);
+    else if (unexplained > 0)
+        charge_usual_delay(trace, unexplained);
+    charge(trace, CAUSE_WIRE, per_ns * (double)more_wire_ns, packet->from, peer);
     for (unsigned cause = CAUSE_WIRE + 1; cause < CAUSE_COUNT && more_waiting_ns > 0; cause++)
-        charge(trace->blame, cause,
+        charge(trace, cause,
                per_ns * (double)more_waiting_ns * (double)packet->cause_ns[cause] /
                    (double)waiting_ns,
                packet->from, peer);
     if (resend_ns > 0)
-        charge(trace->blame, packet->loss, per_ns * (double)resend_ns, packet->from, peer);
+        charge(trace, packet->loss, per_ns * (double)resend_ns, packet->from, peer);
     if (late_ns > 0)
         trace_late_sender(trace, packet, late_ns, per_ns * (double)late_ns);
 }
@@ -169,9 +174,9 @@ static void trace_stall(struct trace *trace, uint32_t peer, const struct stall *
     double own = waited_ns <= 0 ? 1 : 0;
     if (waited_ns > 0 && dawdled_ns > waited_ns)
         own = (double)dawdled_ns / (double)(dawdled_ns + waited_ns);
-    charge(trace->blame, BLAME_SLOW_PEER, share * own, peer, peer);
+    charge(trace, BLAME_SLOW_PEER, share * own, peer, peer);
     if (own < 1)
-        trace_packet(trace, peer, &stall->awaited, share * (1 - own));
+        trace_packet(trace, peer, &stall->awaited, waited_ns, share * (1 - own));
 }
 
 const struct delivery *blame_find_awaited(const struct game_history *history, uint32_t peer,
@@ -192,6 +197,12 @@ struct blame blame_stall(const struct game_history *history, uint32_t peer,
                          const struct stall *stall)
 {
     struct blame blame = { 0 };
-    trace_stall(&(struct trace){ .history = history, .blame = &blame }, peer, stall, 1);
+    struct trace trace = { .history = history, .blame = &blame };
+    trace_stall(&trace, peer, stall, 1);
+    for (unsigned cause = 0; cause < BLAME_COUNT; cause++)
+        if (blame.shares[cause] > blame.shares[blame.cause])
+            blame.cause = cause;
+    blame.from = trace.largest[blame.cause].from;
+    blame.to = trace.largest[blame.cause].to;
     return blame;
 }

@@ -33,8 +33,8 @@ struct game_history {
 
 struct blame {
     double shares[BLAME_COUNT]; /* they add up to 1 */
-    /* The largest single part, and the packet that it befell; `from` is `to` for a peer's own. */
-    double largest;
+    /* The cause with the greatest share, and the packet that it befell; a peer's own has one end.
+     */
     unsigned cause;
     uint32_t from, to;
 };

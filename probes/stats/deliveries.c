@@ -111,6 +111,7 @@ static void add_loss(struct receiver *receiver, struct flow *flow,
         .blame = record->fate < FATE_FIRST_DROP ? BLAME_CORRUPTION : blame_of_drop(record->fate),
         .tics = record->tics,
         .sent_ns = record->sent_ns,
+        .at_ns = record->at_ns,
     };
 }
 
@@ -127,6 +128,7 @@ static void find_original(const struct receiver *receiver, struct flow *flow,
         if (lost->sent_ns < delivery->first_sent_ns &&
             (holds(lost->tics, delivery->tic) || lost->sent_ns > delivery->earlier_sent_ns)) {
             delivery->first_sent_ns = lost->sent_ns;
+            delivery->lost_ns = lost->at_ns;
             delivery->loss = lost->blame;
         }
     }

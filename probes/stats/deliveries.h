@@ -11,6 +11,7 @@ struct delivery {
     uint32_t new_tics;     /* 0 if nobody knows what it held */
     unsigned loss;         /* the blame for an earlier copy that was lost, if there was one */
     int64_t first_sent_ns; /* of that copy; otherwise `sent_ns` */
+    int64_t lost_ns;       /* when that copy was lost */
     int64_t sent_ns, at_ns;
     int64_t earlier_sent_ns; /* TIME_UNKNOWN for the first of its flow */
     int64_t earlier_delay_ns, earlier_wire_ns;
@@ -22,7 +23,7 @@ struct lost_packet {
     uint32_t from; /* 0 for none */
     unsigned blame;
     struct tic_span tics;
-    int64_t sent_ns;
+    int64_t sent_ns, at_ns;
 };
 
 struct deliveries;

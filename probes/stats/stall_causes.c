@@ -2,24 +2,14 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "bench/core/memory.h"
-#include "bench/core/text.h"
-#include "probes/json.h"
+
 #include "probes/stats/blame.h"
 #include "probes/stats/stall.h"
-
-enum { WORST_STALLS = 10 };
+#include "probes/stats/worst_stalls.h"
 
 #define SMALLEST_SHARE 1e-6 /* less is rounding in the clocks */
-
-struct explained_stall {
-    uint32_t peer, tic;
-    uint32_t awaited_from; /* 0 if nobody is known to have held it up */
-    int64_t from_ns, length_ns;
-    struct blame blame;
-};
 
 struct stall_time {
     double by_cause_ns[BLAME_COUNT];
@@ -33,7 +23,7 @@ struct stall_causes {
     struct game_history history;
     struct stall_time *times; /* by peer */
     size_t time_capacity;
-    struct explained_stall worst[WORST_STALLS]; /* longest first */
+    struct worst_stalls worst;
 };
 
 static void on_fate(struct probe *probe, const struct packet_record *record)
@@ -54,13 +44,7 @@ static void add_stall(struct stall_causes *causes, const struct explained_stall 
         return;
     for (unsigned cause = 0; cause < BLAME_COUNT; cause++)
         causes->times[stall->peer].by_cause_ns[cause] += lost_ns * stall->blame.shares[cause];
-    size_t at = WORST_STALLS;
-    while (at > 0 && causes->worst[at - 1].length_ns < stall->length_ns)
-        at--;
-    if (at == WORST_STALLS)
-        return;
-    memmove(causes->worst + at + 1, causes->worst + at, (WORST_STALLS - at - 1) * sizeof *stall);
-    causes->worst[at] = *stall;
+    worst_stalls_add(&causes->worst, stall);
 }
 
 static bool is_stalled(const struct game_history *history, uint32_t peer, int64_t now_ns)
@@ -190,46 +174,6 @@ static json_t *shares_json(const struct stall_time *time)
     return shares;
 }
 
-static char *describe(const struct explained_stall *stall)
-{
-    const struct blame *blame = &stall->blame;
-    struct text text = { 0 };
-    text_add(&text, "peer %u stalled %.0f ms at %.1f s: ", stall->peer,
-             time_to_ms(stall->length_ns), time_to_s(stall->from_ns));
-    if (blame->from == stall->peer && blame->to == stall->peer) {
-        text_add(&text, "it had all it needed for tic %u, but was running slow", stall->tic);
-        return text.data;
-    }
-    text_add(&text, "tic %u ", stall->tic);
-    if (stall->awaited_from)
-        text_add(&text, "from peer %u ", stall->awaited_from);
-    if (!blame->from || (blame->from == stall->awaited_from && blame->to == stall->peer))
-        text_add(&text, "%s", blame_event(blame->cause));
-    else if (blame->cause == BLAME_SLOW_PEER)
-        text_add(&text, "was sent late, because peer %u was running slow", blame->from);
-    else
-        text_add(&text, "was sent late, because a packet from peer %u to peer %u %s", blame->from,
-                 blame->to, blame_event(blame->cause));
-    return text.data;
-}
-
-static json_t *worst_json(const struct stall_causes *causes)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < WORST_STALLS && causes->worst[i].length_ns > 0; i++) {
-        const struct explained_stall *stall = &causes->worst[i];
-        char *text = describe(stall);
-        json_array_append_new(
-            list, json_pack("{sI sf sf sI so ss ss}", "peer", (json_int_t)stall->peer, "at_s",
-                            time_to_s(stall->from_ns), "length_ms", time_to_ms(stall->length_ns),
-                            "tic", (json_int_t)stall->tic, "from",
-                            stall->awaited_from ? json_integer(stall->awaited_from) : json_null(),
-                            "cause", blame_name(stall->blame.cause), "text", text));
-        free(text);
-    }
-    return list;
-}
-
 static bool was_measured(const struct stall_causes *causes, const json_t *figures)
 {
     return causes->has_causes && json_is_number(json_object_get(figures, "stall_ratio"));
@@ -255,7 +199,8 @@ static void finish(struct probe *probe, int64_t end_ns, struct findings *finding
     }
     bool measured = was_measured(causes, game);
     json_object_set_new(game, "stall_causes", measured ? shares_json(&all) : json_null());
-    json_object_set_new(game, "worst_stalls", measured ? worst_json(causes) : json_null());
+    json_object_set_new(game, "worst_stalls",
+                        measured ? worst_stalls_json(&causes->worst) : json_null());
 }
 
 static void destroy(struct probe *probe)

@@ -2,24 +2,24 @@
 
 const FLOWS_AT_ONCE = 15;
 const TENTH_MS = 1e-4;
+const CAPTURED = Object.keys(data.names ?? {}).length > 0;
 
 // Flows in the order to show them, in lists short enough to read. A capture's busiest come first.
 function flowPages() {
   const name = (end) => data.names[end] ?? end;
-  const captured = Object.keys(data.names).length > 0;
   const flows = series.flows.map((flow, index) => ({
     ...flow,
     index,
     label: `${name(flow.from)} → ${name(flow.to)}`,
-    title: captured ? `${name(flow.from)} → ${name(flow.to)}` : `Peer ${flow.from} to peer ${flow.to}`,
+    title: CAPTURED ? `${name(flow.from)} → ${name(flow.to)}` : `Peer ${flow.from} to peer ${flow.to}`,
     track: flow.gap_ms,
     packets: series.arrivals[0]?.flows[index].steps.length ?? 0,
   }));
-  flows.sort((a, b) => (captured ? b.packets - a.packets : a.to - b.to || a.from - b.from));
+  flows.sort((a, b) => (CAPTURED ? b.packets - a.packets : a.to - b.to || a.from - b.from));
   const length = Math.ceil(flows.length / FLOWS_AT_ONCE);
   const pages = Array.from({ length }, (_, page) => flows.slice(page * FLOWS_AT_ONCE, (page + 1) * FLOWS_AT_ONCE));
   const worst = nearest(pages, (page) => -greatest(page.flatMap((flow) => flow.track?.max ?? [])));
-  return { pages, first: captured ? pages[0] : worst };
+  return { pages, first: CAPTURED ? pages[0] : worst };
 }
 
 function rasterRows(flows, excerpt) {
@@ -30,11 +30,15 @@ function rasterRows(flows, excerpt) {
   });
 }
 
-// Room for about a hundred packets of the busiest flow, around the worst wait if there is one.
+// Room for about a hundred packets of the busiest flow, around the longest wait. A capture's flows
+// come and go, so there it is the busiest flow's own longest.
 function homeView(excerpt, width) {
-  const packets = greatest(excerpt.flows.map((flow) => flow.steps.length));
-  const span = ((excerpt.to_s - excerpt.from_s) / Math.max(packets, 1)) * clamp(width / 10, 45, 100);
-  const { from_s, to_s } = excerpt.worst ?? { from_s: excerpt.from_s, to_s: excerpt.from_s };
+  const { steps } = nearest(excerpt.flows, (flow) => -flow.steps.length);
+  const times = runningTotals(steps, excerpt.from_s, TENTH_MS);
+  if (times.length < 3) return [excerpt.from_s, excerpt.to_s];
+  const span = ((times[times.length - 1] - times[0]) / times.length) * clamp(width / 10, 45, 100);
+  const end = steps.indexOf(greatest(steps.slice(1)), 1);
+  const { from_s, to_s } = (!CAPTURED && excerpt.worst) || { from_s: times[end - 1], to_s: times[end] };
   const margin = Math.max(span - (to_s - from_s), span / 2) / 2;
   return [from_s - margin, to_s + margin];
 }
@@ -58,7 +62,7 @@ plots.arrivals = (place) => {
   const whole = excerpts[0].to_s >= series.duration_s;
   const raster = rasterChart(place, {
     title: "Arrivals, packet by packet",
-    note: `Opens on the longest wait of all.${whole ? "" : " Single packets are kept only around it and from the start."}`,
+    note: `Opens on the longest wait.${whole ? "" : " Single packets are kept only around it, and from the start."}`,
     legend: [...RASTER_LEGEND, ["dropped", RED, "✕"]],
     zoom,
     events: data.events,
@@ -79,7 +83,13 @@ plots.arrivals = (place) => {
   };
   const stretch = (e) => `${e.from_s.toFixed(1)} to ${e.to_s.toFixed(1)} s`;
   const stretches = addChoice(raster, "Stretch of time", excerpts, excerpt, stretch, showExcerpt);
-  const range = (page) => `Flows ${page[0].label} … ${page[page.length - 1].label}`;
+  const range = (page) => {
+    const before = pages.indexOf(page) * FLOWS_AT_ONCE;
+    const receivers = distinct(page.map((flow) => flow.to));
+    if (!CAPTURED && receivers.length === 1 && series.flows.filter((f) => f.to === receivers[0]).length === page.length)
+      return `Flows to peer ${receivers[0]}`;
+    return `Flows ${before + 1} to ${before + page.length} of ${series.flows.length}`;
+  };
   addChoice(raster, "Flows", pages, flows, range, (page) => {
     gaps.spec.rows = flows = page;
     raster.spec.rows = rasterRows(flows, excerpt);

@@ -26,13 +26,14 @@ function drawHub(parent, name, kind) {
 
 plots.network = (place) => {
   place.className = "diagram";
+  const tree = html(place, "div", { class: "tree" });
   const members = new Set(data.media.flatMap((medium) => medium.peers));
   const everyone = Array.from({ length: data.peer_count }, (_, index) => index + 1);
   const wired = data.media_omitted ? [] : everyone.filter((peer) => !members.has(peer));
-  const bridge = (wired.length > 0 || data.media.length !== 1) && drawHub(place, "bridge", "no delay, no loss");
+  const bridge = (wired.length > 0 || data.media.length !== 1) && drawHub(tree, "bridge", "no delay, no loss");
   if (bridge) drawPeers(bridge, wired);
   for (const { name, kind, peers } of data.media)
-    drawPeers(drawHub(bridge ? html(bridge, "div", { class: "branch" }) : place, name, kind), peers);
+    drawPeers(drawHub(bridge ? html(bridge, "div", { class: "branch" }) : tree, name, kind), peers);
   if (data.media_omitted)
     html(html(bridge, "div", { class: "branch" }), "div", { class: "hub" }, `${data.media_omitted} more media`);
 };

@@ -24,8 +24,20 @@ function asRate(track, leastSpan) {
   return { bin_s, rate };
 }
 
+// Joins bins until each is a few pixels wide, keeping the extremes.
+function toScale(frame, track, part) {
+  const join = Math.ceil((2.5 * (frame.to - frame.from)) / (frame.right - frame.left) / track.bin_s);
+  const combine = { max: Math.max, min: Math.min }[part] ?? ((...values) => total(values) / values.length);
+  const values = Array.from({ length: Math.ceil(track[part].length / join) }, (_, bin) => {
+    const known = track[part].slice(bin * join, (bin + 1) * join).filter((value) => value !== null);
+    return known.length ? combine(...known) : null;
+  });
+  return { bin_s: join * track.bin_s, [part]: values };
+}
+
 // A line breaks where its track has been silent for a while.
-function trackPath(frame, track, part) {
+function trackPath(frame, fine, part) {
+  const track = toScale(frame, fine, part);
   const bins = binsIn(track, part, { from: -Infinity, to: Infinity });
   const steps = bins.slice(1).map(([start], index) => start - bins[index][0]).sort((a, b) => a - b);
   const silence = Math.max(4 * (steps[steps.length >> 1] ?? 0), 0.4);
@@ -35,7 +47,8 @@ function trackPath(frame, track, part) {
   });
 }
 
-function drawBand(frame, track) {
+function drawBand(frame, fine) {
+  const track = { ...toScale(frame, fine, "min"), ...toScale(frame, fine, "max") };
   const least = binsIn(track, "min", frame);
   const bars = binsIn(track, "max", frame).map(([start, most], index) => {
     const width = frame.x(start + track.bin_s) - frame.x(start);
@@ -154,7 +167,7 @@ plots.players = (place) => {
     title: "Game speed",
     label: "Tics a second",
     unit: " tics a second",
-    lines: perPeer((peer) => asRate(peer.tics, 1), "rate"),
+    lines: perPeer((peer) => asRate(peer.tics, clamp(series.duration_s / 30, 0.5, 2)), "rate"),
   });
   const lag = perPeer((peer) => peer.input_latency_ms, "max");
   if (others) lag.push({ label: "worst of all", track: series.input_latency_ms, part: "max" });

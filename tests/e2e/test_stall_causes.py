@@ -58,11 +58,17 @@ class StallCauses(Case):
         for topology in WAITING:
             result = self.play(script, topology)
             self.assertGreater(result["peers"][1]["stall_causes"]["loss"], 0.9)
-            stalls = {stall["peer"]: stall for stall in result["game"]["worst_stalls"][::-1]}
+            stalls = {peer: stall for stall in result["game"]["worst_stalls"][::-1]
+                      for peer in [stall["peer"], *stall["other_peers"]]}
             self.assertRegex(stalls[3]["text"], r"^peer 3 stalled \d+ ms at 3\.\d s: "
                                                 r"tic \d+ from peer 1 was lost$")
             self.assert_near(stalls[3]["length_ms"], 1000, 100)
             self.assertIn("because a packet from peer 1 to peer 3 was lost", stalls[2]["text"])
+
+    def test_a_loss_inside_a_batch_does_not_take_the_beacons_blame(self):
+        game = self.play("wifi-broadcast-batching", "p2p-broadcast")["game"]
+        self.assertEqual({stall["cause"] for stall in game["worst_stalls"]}, {"beacon"})
+        self.assertEqual(len(game["worst_stalls"][0]["other_peers"]), 3)
 
     def test_stalls_that_never_end(self):
         self.assert_blames("outage", on_link("", 'at("9s", function() '
