@@ -95,6 +95,19 @@ static void describe_queue(json_t *diagnoses, const struct timeline *timeline,
                   time_to_ms(queue->to_ns)));
 }
 
+static void describe_stalls(json_t *diagnoses, const struct timeline *timeline,
+                            const struct long_stalls *stalls)
+{
+    diagnoses_add(diagnoses, "long_stalls", timeline->name,
+                  json_sprintf("Stalls of a second or more, after which the packets still came: "
+                               "%zu. The longest lasts %.1f s, from %.1f s on.",
+                               stalls->count, time_to_s(stalls->longest_ns),
+                               time_to_s(stalls->longest_at_ns)),
+                  json_pack("{sI sf sf}", "count", (json_int_t)stalls->count, "longest_ms",
+                            time_to_ms(stalls->longest_ns), "longest_at_s",
+                            time_to_s(stalls->longest_at_ns)));
+}
+
 static void describe_loss(json_t *diagnoses, const struct timeline *timeline,
                           const struct loss_runs *loss)
 {
@@ -121,6 +134,8 @@ void diagnoses_describe(json_t *diagnoses, const struct timeline *timeline,
         describe_first(diagnoses, timeline, symptoms);
     if (symptoms->queue.to_ns)
         describe_queue(diagnoses, timeline, &symptoms->queue);
+    if (symptoms->stalls.count)
+        describe_stalls(diagnoses, timeline, &symptoms->stalls);
     if (symptoms->loss.bursty)
         describe_loss(diagnoses, timeline, &symptoms->loss);
 }

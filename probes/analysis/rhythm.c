@@ -1,9 +1,11 @@
 #include "probes/analysis/rhythm.h"
 
+#include <complex.h>
 #include <math.h>
 
 #include "bench/core/memory.h"
 
+enum { LATTICE_EVENTS = 48, MOST_FREQUENCIES = 60000 };
 enum { LEAST_EVENTS = 4, MOST_CANDIDATES = 16, MOST_BEATS = 4, MOST_HARMONIC = 5 };
 
 #define LEAST_GRID_STEPS 2.5
@@ -97,4 +99,67 @@ struct rhythm rhythm_find(const struct times *events, int64_t grid_ns)
             return found;
     }
     return best;
+}
+
+static double complex turn_of(const struct times *events, size_t index, double per_ns)
+{
+    return cexp(2 * M_PI * I * per_ns * (double)(events->ns[index] - events->ns[0]));
+}
+
+/* From 0 to 1, when all the events fall on the same point of the period: Rayleigh's statistic. */
+static double agreement(const struct times *events, size_t count, double per_ns)
+{
+    double complex sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += turn_of(events, i, per_ns);
+    return cabs(sum) / (double)count;
+}
+
+/* The frequency of greatest agreement, of `steps` from `step_per_ns` up. */
+static double best_frequency(const struct times *events, size_t count, double grid_ns,
+                             double step_per_ns, size_t steps)
+{
+    double complex turns[LATTICE_EVENTS], phases[LATTICE_EVENTS];
+    for (size_t i = 0; i < count; i++)
+        phases[i] = turns[i] = turn_of(events, i, step_per_ns);
+    double best = 0, best_per_ns = 0;
+    for (size_t step = 1; step <= steps; step++) {
+        double complex sum = 0;
+        for (size_t i = 0; i < count; i++) {
+            sum += phases[i];
+            phases[i] *= turns[i];
+        }
+        /* The probes' own beat, and its overtones, fit whatever they saw. */
+        double per_ns = (double)step * step_per_ns, per_probe = per_ns * grid_ns;
+        if (fabs(per_probe - round(per_probe)) >= 0.05 && cabs(sum) > best) {
+            best = cabs(sum);
+            best_per_ns = per_ns;
+        }
+    }
+    return best_per_ns;
+}
+
+struct rhythm rhythm_between_probes(const struct times *events, int64_t grid_ns,
+                                    int64_t shortest_ns, struct rhythm known)
+{
+    size_t count = events->count < LATTICE_EVENTS ? events->count : LATTICE_EVENTS;
+    double span_ns = count >= LEAST_EVENTS ? (double)(events->ns[count - 1] - events->ns[0]) : 0;
+    double steps = fmin(8 * span_ns / (double)shortest_ns, MOST_FREQUENCIES);
+    double per_ns = steps >= 1 ? best_frequency(events, count, (double)grid_ns, 1 / (8 * span_ns),
+                                                (size_t)steps)
+                               : 0;
+    if (per_ns * span_ns < LEAST_EVENTS)
+        return known;
+
+    double found = agreement(events, count, per_ns), evidence = (double)count * found * found;
+    bool better = known.period_ns
+                      ? (double)known.period_ns * per_ns > 1.5 &&
+                            found > agreement(events, count, 1 / (double)known.period_ns) + 0.1
+                      : evidence >= LEAST_SURPRISE + log(steps);
+    if (!better || found < 0.85)
+        return known;
+    size_t in_step = (size_t)(found * (double)events->count);
+    return (struct rhythm){ llround(1 / per_ns), in_step - 1,
+                            events->ns[events->count - 1] - events->ns[0],
+                            fmax(evidence, known.surprise) };
 }

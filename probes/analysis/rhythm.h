@@ -14,4 +14,12 @@ struct rhythm {
 /* `events` are sorted. They were seen by probes `grid_ns` apart, which is no period of theirs. */
 struct rhythm rhythm_find(const struct times *events, int64_t grid_ns);
 
+/*
+ * For events that the probes met only now and then, but whose times are exact: the period, from
+ * `shortest_ns` up, to whose beat they all keep. `known` is what rhythm_find made of them, which
+ * stands unless this does better.
+ */
+struct rhythm rhythm_between_probes(const struct times *events, int64_t grid_ns,
+                                    int64_t shortest_ns, struct rhythm known);
+
 #endif

@@ -84,15 +84,31 @@ static bool is_stray(const struct stream *stream, size_t index)
              abs((int8_t)(arrival->counter - arrival[1].counter)) <= NEAR_STEPS);
 }
 
-/*
- * False if the byte is no packet counter after all. A tic number, say, stands still and then
- * leaps; and a real gap in the numbers takes the time that the missing packets would have taken.
- */
+/* A real gap in the numbers takes the time that the missing packets would have taken. */
+static bool gaps_take_time(const struct timeline *timeline, int64_t interval_ns)
+{
+    double taken_ns = 0, due_ns = 0;
+    const struct sample *before = timeline->samples;
+    for (const struct sample *after = before + 1; after < timeline->samples + timeline->count;
+         after++) {
+        if (sample_lost(after))
+            continue;
+        if (after - before > 1) {
+            due_ns += (double)((after - before) * interval_ns);
+            taken_ns += (double)time_max(
+                0, time_min(after->sent_ns - before->sent_ns, 2 * (after - before) * interval_ns));
+        }
+        before = after;
+    }
+    return taken_ns >= 0.7 * due_ns;
+}
+
+/* False if the byte is no packet counter after all: a tic number stands still and then leaps. */
 static bool place_by_counter(const struct stream *stream, int64_t interval_ns, size_t room,
                              struct timeline *timeline)
 {
     int64_t at_ns = stream->first_us * NS_PER_US, newest_ns = at_ns;
-    double leap_ns = 0, leap_steps = 0;
+
     size_t count = 0, placed = 0, odd = 0, strays = 0;
     uint8_t newest = 0;
     for (size_t i = 0; i < stream->count; i++) {
@@ -108,10 +124,7 @@ static bool place_by_counter(const struct stream *stream, int64_t interval_ns, s
         int64_t index = (int64_t)count - 1 + step;
         if (index >= (int64_t)room)
             return false;
-        if (step > 1) {
-            leap_steps += (double)step;
-            leap_ns += (double)time_min(at_ns - newest_ns, 2 * step * interval_ns);
-        }
+
         for (; (int64_t)count <= index; count++) {
             timeline->samples[count] = (struct sample){ 0, DELAY_LOST, TIME_UNKNOWN, 0, 0, 0 };
             newest = arrival->counter;
@@ -129,7 +142,7 @@ static bool place_by_counter(const struct stream *stream, int64_t interval_ns, s
     }
     timeline->count = count;
     return 10 * strays <= stream->count && 10 * odd <= count - placed &&
-           leap_ns >= 0.7 * leap_steps * (double)interval_ns;
+           (100 * (count - placed) <= count || gaps_take_time(timeline, interval_ns));
 }
 
 /* The mean of the gaps near their median, if most are; otherwise 0. */
@@ -201,6 +214,8 @@ bool stream_take(struct stream *stream, struct timeline *timeline)
         search_counter(stream);
     size_t room = stream->count * (stream->has_counter ? MOST_SAMPLES_PER_ARRIVAL : 1);
     int64_t usual_ns = usual_gap_ns(stream), mean_ns = mean_gap_ns(stream);
+    if (usual_ns < mean_ns * 2 / 5) /* that is the gap inside a batch */
+        usual_ns = 0;
     int64_t interval_ns = usual_ns ? time_min(usual_ns, mean_ns) : mean_ns;
     *timeline = (struct timeline){ .kind = TIMELINE_STREAM,
                                    .samples = allocate(room, sizeof(struct sample)) };
@@ -216,7 +231,8 @@ bool stream_take(struct stream *stream, struct timeline *timeline)
         timeline->interval_ns = usual_ns;
         late = schedule(timeline, 0.01);
     }
-    timeline->steady = usual_ns >= timeline->interval_ns / 2 && 2 * late <= stream->count;
+    timeline->steady = usual_ns >= timeline->interval_ns / 2 &&
+                       usual_ns <= timeline->interval_ns * 8 / 7 && 2 * late <= stream->count;
     stream->count = 0;
     return true;
 }

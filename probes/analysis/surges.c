@@ -7,6 +7,8 @@
 
 enum { MOST_EPISODES = 256 };
 
+#define SHORTEST_PERIOD_NS (100 * NS_PER_MS) /* of those looked for between the probes */
+
 bool surges_next_episode(const struct timeline *timeline, const struct surges *surges, size_t from,
                          struct episode *episode)
 {
@@ -32,7 +34,8 @@ bool surges_next_episode(const struct timeline *timeline, const struct surges *s
 }
 
 /* A held packet arrives when the hold ends, however far into it it was sent: a sharp marker. */
-static struct rhythm try_threshold(const struct timeline *timeline, struct surges *surges)
+static struct rhythm try_threshold(const struct timeline *timeline, int64_t low_ns,
+                                   struct surges *surges)
 {
     struct times marks = { 0 }, peaks = { 0 }, lengths = { 0 };
     struct episode episode;
@@ -48,11 +51,19 @@ static struct rhythm try_threshold(const struct timeline *timeline, struct surge
     }
     times_sort(&marks);
     struct rhythm rhythm = rhythm_find(&marks, timeline->interval_ns);
-    surges->period_ns = rhythm.period_ns;
-    surges->repeats = rhythm.repeats;
+
     surges->count = marks.count;
     surges->peak_ns = times_take_median(&peaks);
     surges->length_ns = times_take_median(&lengths) + timeline->interval_ns;
+    bool glimpsed = timeline->kind == TIMELINE_ROUND_TRIPS && surges->pause_ns == 0 &&
+                    surges->peak_ns - low_ns < timeline->interval_ns &&
+                    surges->length_ns < 2 * timeline->interval_ns;
+    if (glimpsed)
+        rhythm = rhythm_between_probes(&marks, timeline->interval_ns,
+                                       time_max(SHORTEST_PERIOD_NS, 2 * (surges->peak_ns - low_ns)),
+                                       rhythm);
+    surges->period_ns = rhythm.period_ns;
+    surges->repeats = rhythm.repeats;
     if (marks.count == MOST_EPISODES && rhythm.period_ns) /* as if the rest were like these */
         rhythm.covered_ns = (int64_t)((double)rhythm.covered_ns /
                                       (double)(marks.ns[marks.count - 1] - marks.ns[0]) *
@@ -72,7 +83,7 @@ static struct rhythm try_thresholds(const struct timeline *timeline, const struc
         struct surges surges = { .threshold_ns = low_ns + rise_ns, .pause_ns = best->pause_ns };
         if (surges.threshold_ns < times_quantile(delays, 0.3))
             continue;
-        struct rhythm rhythm = try_threshold(timeline, &surges);
+        struct rhythm rhythm = try_threshold(timeline, low_ns, &surges);
         if (rhythm.surprise > strongest.surprise) {
             strongest = rhythm;
             *best = surges;

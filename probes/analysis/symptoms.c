@@ -3,79 +3,23 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define BEACON_TOLERANCE_NS (4 * NS_PER_MS) /* a beacon waits for the channel like any frame */
-#define LEAST_RISE_NS (15 * NS_PER_MS)      /* half a tic: anything less goes unnoticed */
+#define LEAST_RISE_NS (15 * NS_PER_MS) /* half a tic: anything less goes unnoticed */
 #define LEAST_WAKE_NS (50 * NS_PER_MS)
 #define LEAST_QUEUE_NS (30 * NS_PER_MS)
+#define LEAST_STALL_NS NS_PER_S
 #define IDLE_NS (2 * NS_PER_S)
 
 enum { LEAST_ARRIVALS = 10, LEAST_QUEUE_STEPS = 7 };
 
-/* When each batch began: the arrivals that end a silence. */
-static struct times batch_starts(const struct timeline *timeline, int64_t beacon_ns)
+static bool is_long_pause(const struct timeline *timeline, const struct sample *after)
 {
-    struct times arrivals = timeline_arrivals(timeline), starts = { 0 };
-    for (size_t i = 1; i < arrivals.count; i++) {
-        if (arrivals.ns[i] - arrivals.ns[i - 1] >= beacon_ns * 3 / 10)
-            times_add(&starts, arrivals.ns[i]);
-    }
-    free(arrivals.ns);
-    return starts;
+    return after->sent_ns - after[-1].sent_ns > time_max(IDLE_NS, 3 * timeline->interval_ns);
 }
 
-/* How many batches follow the one before by a whole number of periods, and how exactly. */
-static size_t count_in_step(const struct times *starts, int64_t period_ns, int64_t *drift_ns)
-{
-    struct times errors = { 0 };
-    for (size_t i = 1; i < starts->count; i++) {
-        int64_t apart_ns = starts->ns[i] - starts->ns[i - 1];
-        int64_t error_ns = (apart_ns + period_ns / 2) % period_ns - period_ns / 2;
-        if (apart_ns > period_ns / 2 && llabs(error_ns) <= BEACON_TOLERANCE_NS)
-            times_add(&errors, error_ns);
-    }
-    size_t count = errors.count;
-    *drift_ns = times_take_median(&errors);
-    return count;
-}
-
-/* Packets that wait for the next beacon have delays spread evenly over the period. */
-static bool waits_for(const struct timeline *timeline, const struct times *delays,
-                      int64_t period_ns)
-{
-    if (timeline->kind == TIMELINE_STREAM)
-        return timeline->interval_ns < period_ns * 3 / 4;
-    return times_quantile(delays, 0.75) - times_quantile(delays, 0.25) >= period_ns / 4 &&
-           times_quantile(delays, 0.95) - times_quantile(delays, 0.05) >= period_ns * 6 / 10;
-}
-
-static struct beacon_batches find_batches(const struct timeline *timeline,
-                                          const struct times *delays, int64_t beacon_ns)
-{
-    struct beacon_batches found = { 0 };
-    struct times starts = batch_starts(timeline, beacon_ns);
-    for (int beacons = 1; beacons <= MOST_BEACONS_APART && starts.count > 1; beacons++) {
-        int64_t period_ns = beacons * beacon_ns, drift_ns;
-        if (!waits_for(timeline, delays, period_ns))
-            continue;
-        size_t in_step = count_in_step(&starts, period_ns, &drift_ns), intervals = starts.count - 1;
-        /* Seen from one side, only the exact period tells 102.4 ms from a sender's 100 ms timer. */
-        bool exact = timeline->kind != TIMELINE_STREAM || llabs(drift_ns) < NS_PER_MS;
-        double chance = 2 * (double)BEACON_TOLERANCE_NS / (double)beacon_ns;
-        if (exact && 2 * in_step >= intervals && in_step * 100 >= found.in_step * 85 &&
-            surprise((double)in_step, (double)intervals, chance) >= 12)
-            found = (struct beacon_batches){ beacons, beacon_ns, in_step, intervals,
-                                             (double)delays->count / (double)starts.count };
-    }
-    free(starts.ns);
-    return found;
-}
-
-static bool follows_idling(const struct timeline *timeline, size_t index)
+bool follows_idling(const struct timeline *timeline, size_t index)
 {
     const struct sample *sample = &timeline->samples[index];
-    return sample->flags & SAMPLE_AFTER_IDLE ||
-           (index > 0 &&
-            sample->sent_ns - sample[-1].sent_ns > time_max(IDLE_NS, 3 * timeline->interval_ns));
+    return sample->flags & SAMPLE_AFTER_IDLE || (index > 0 && is_long_pause(timeline, sample));
 }
 
 static struct slow_first find_slow_first(const struct timeline *timeline)
@@ -102,7 +46,12 @@ static struct slow_first find_slow_first(const struct timeline *timeline)
         if (firsts.ns[i] > least_ns)
             times_add(&slow, firsts.ns[i]);
     }
-    struct slow_first found = { slow.count, firsts.count, 0 };
+    struct slow_first found = { slow.count, firsts.count, 0, TIME_NEVER };
+    for (size_t i = 1; i < timeline->count; i++) {
+        const struct sample *sample = &timeline->samples[i];
+        if (sample->delay_ns > least_ns && is_long_pause(timeline, sample))
+            found.idle_ns = time_min(found.idle_ns, sample->sent_ns - sample[-1].sent_ns);
+    }
     found.delay_ns = times_take_median(&slow);
     bool convincing = others.count >= 2 && found.slow > 0 && 2 * found.slow >= found.starts;
     free(firsts.ns);
@@ -136,6 +85,8 @@ static const struct sample *quickest_of(const struct sample *samples, size_t cou
 static void find_climb(const struct timeline *timeline, size_t group, int64_t least_ns,
                        struct queue_buildup *highest)
 {
+    /* From one side, a gentler climb could be a slight change in the sender's own pace. */
+    double least_slope = timeline->kind == TIMELINE_STREAM ? 0.15 : 0;
     const struct sample *foot = NULL, *previous = NULL;
     int64_t largest_step_ns = 0;
     size_t steps = 0;
@@ -143,7 +94,8 @@ static void find_climb(const struct timeline *timeline, size_t group, int64_t le
         const struct sample *quickest = quickest_of(&timeline->samples[i], group);
         if (!quickest)
             continue;
-        if (previous && quickest->delay_ns > previous->delay_ns) {
+        if (previous && (double)(quickest->delay_ns - previous->delay_ns) >
+                            least_slope * (double)(quickest->sent_ns - previous->sent_ns)) {
             largest_step_ns = time_max(largest_step_ns, quickest->delay_ns - previous->delay_ns);
             steps++;
         } else {
@@ -167,6 +119,28 @@ static struct queue_buildup find_queue(const struct timeline *timeline, int64_t 
     for (size_t group = 1; group * LEAST_QUEUE_STEPS < timeline->count; group *= 2)
         find_climb(timeline, group, least_ns, &highest);
     return highest;
+}
+
+/* A stall begins at once: the packet before it was not held up. */
+static struct long_stalls find_stalls(const struct timeline *timeline, int64_t least_ns)
+{
+    struct long_stalls stalls = { 0 };
+    const struct sample *previous = NULL;
+    for (size_t i = 0; i < timeline->count; i++) {
+        const struct sample *sample = &timeline->samples[i];
+        if (sample_lost(sample))
+            continue;
+        int64_t length_ns = previous ? sample->delay_ns - previous->delay_ns : 0;
+        previous = sample;
+        if (length_ns < least_ns)
+            continue;
+        stalls.count++;
+        if (length_ns > stalls.longest_ns) {
+            stalls.longest_ns = length_ns;
+            stalls.longest_at_ns = sample->sent_ns;
+        }
+    }
+    return stalls;
 }
 
 struct loss_runs loss_runs_find(const struct timeline *timeline, unsigned flags)
@@ -200,7 +174,7 @@ struct symptoms symptoms_find(const struct timeline *timeline, int64_t beacon_ns
     if (round_trips)
         symptoms.first = find_slow_first(timeline);
     if (delays.count >= LEAST_ARRIVALS)
-        symptoms.batches = find_batches(timeline, &delays, beacon_ns);
+        symptoms.batches = beacon_batches_find(timeline, &delays, beacon_ns);
 
     /* Waiting for beacons draws saw teeth of its own, so anything else must rise above those. */
     int64_t least_ns = time_max(LEAST_RISE_NS, symptoms.batches.beacons * beacon_ns * 3 / 2);
@@ -208,9 +182,13 @@ struct symptoms symptoms_find(const struct timeline *timeline, int64_t beacon_ns
         least_ns = time_max(least_ns, time_max(2 * LEAST_RISE_NS, timeline->interval_ns * 3 / 2));
     if (delays.count >= LEAST_ARRIVALS && timeline->steady) {
         symptoms.surges = surges_find(timeline, &delays, least_ns);
-        if (timeline->shows_loss)
+        if (timeline->kind != TIMELINE_TRACE)
             symptoms.queue = find_queue(timeline, least_ns);
     }
+    bool explained = symptoms.surges.period_ns || symptoms.first.slow || symptoms.queue.to_ns;
+    if (!explained && delays.count >= LEAST_ARRIVALS && timeline->kind != TIMELINE_TRACE &&
+        (timeline->steady || timeline->shows_loss))
+        symptoms.stalls = find_stalls(timeline, time_max(LEAST_STALL_NS, least_ns));
     free(delays.ns);
     return symptoms;
 }

@@ -2,29 +2,26 @@
 #ifndef LAGBENCH_PROBES_ANALYSIS_SYMPTOMS_H
 #define LAGBENCH_PROBES_ANALYSIS_SYMPTOMS_H
 
+#include "probes/analysis/beacon_batches.h"
 #include "probes/analysis/surges.h"
-
-#define USUAL_BEACON_NS (102400 * NS_PER_US)
-
-enum { MOST_BEACONS_APART = 10 };
 
 struct symptoms {
     int64_t median_ns;
-    struct beacon_batches {
-        int beacons; /* from one batch to the next */
-        int64_t beacon_ns;
-        size_t in_step, intervals;
-        double mean_size;
-    } batches;
+    struct beacon_batches batches;
     struct surges surges;
     struct slow_first {
         size_t slow, starts;
         int64_t delay_ns;
+        int64_t idle_ns; /* the shortest pause that it followed; TIME_NEVER if only a run's start */
     } first;
     struct queue_buildup {
         int64_t at_ns, length_ns, from_ns, to_ns;
     } queue;
-    /* Counted in any case. */
+    struct long_stalls {
+        size_t count;
+        int64_t longest_ns, longest_at_ns;
+    } stalls; /* that none of the above explains */
+              /* Counted in any case. */
     struct loss_runs {
         bool bursty, likely_bursty;
         size_t lost, runs, longest, packets;
@@ -35,5 +32,8 @@ struct symptoms symptoms_find(const struct timeline *timeline, int64_t beacon_ns
 
 /* Of the samples that were lost, or with `flags` only of those that were lost there. */
 struct loss_runs loss_runs_find(const struct timeline *timeline, unsigned flags);
+
+/* Whether the sample starts a run, or follows a long pause. */
+bool follows_idling(const struct timeline *timeline, size_t index);
 
 #endif

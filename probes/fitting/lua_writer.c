@@ -106,7 +106,7 @@ static void write_loss(struct text *lua, struct loss_fit loss)
 
 static void write_path(struct text *lua, const struct path_model *path)
 {
-    const struct quantiles *first = &path->phases[0];
+    const struct quantiles *first = &path->phases[0].delays;
     bool varies = path->phase_count > 1 ||
                   (path->phase_count == 1 && first->knots[first->count - 1].delay_ns >= NS_PER_US);
     if (varies && path->phase_count == 1) {
@@ -131,23 +131,21 @@ static void write_phases(struct text *lua, const struct path_model *path, const 
 {
     if (path->phase_count <= 1)
         return;
-    text_add(
-        lua,
-        "\n-- The delay on top goes through these distributions, over and over.\nlocal %s = {\n",
-        name);
+    text_add(lua,
+             "\n-- What is added to the fixed delay, for so many seconds each, over and "
+             "over.\nlocal %s = {\n",
+             name);
     for (size_t i = 0; i < path->phase_count; i++) {
-        struct text phase = { 0 };
-        add_quantiles(&phase, &path->phases[i]);
-        text_add(&phase, ",");
-        add_word(lua, "   ", phase.data, phase.length);
-        free(phase.data);
+        text_add(lua, "    { %s, ", amount(time_to_s(path->phases[i].length_ns), 5, "").text);
+        add_quantiles(lua, &path->phases[i].delays);
+        text_add(lua, " },\n");
     }
     text_add(lua,
-             "\n}\nlocal function next_%s()\n"
-             "    net:set { %s, delay_quantiles = %s[1] }\n"
-             "    table.insert(%s, table.remove(%s, 1))\n"
-             "end\nnext_%s()\nevery(\"%s\", next_%s)\n",
-             name, scope, name, name, name, name, precisely(path->phase_ns).text, name);
+             "}\nlocal function play_%s(n)\n"
+             "    net:set { %s, delay_quantiles = %s[n][2] }\n"
+             "    at((\"%%.6fs\"):format(now() + %s[n][1]), function() play_%s(n %% #%s + 1) end)\n"
+             "end\nplay_%s(1)\n",
+             name, scope, name, name, name, name, name);
 }
 
 /* Frees the settings. */
@@ -157,6 +155,24 @@ static void write_direction(struct text *lua, bool down, struct text *settings)
         text_add(lua, "\nnet:set {\n    %s, -- %s the player\n%s}\n", down ? DOWN : UP,
                  down ? "to" : "from", settings->data);
     free(settings->data);
+}
+
+void write_waking(struct text *lua, const struct model *model)
+{
+    if (model->wake_ns == 0)
+        return;
+    text_add(
+        lua,
+        "\n-- After a silence the radio must wake. How long a silence is a guess. In seconds:\n"
+        "local waking, silence = %s, %s\n"
+        "local last, awake = -math.huge, 0\n"
+        "net:on_packet(function(p)\n"
+        "    if p.time - last > silence then awake = p.time + waking end\n"
+        "    if p.time < awake then p:delay((\"%%.6fs\"):format(awake - p.time)) end\n"
+        "    last = math.max(p.time, awake)\n"
+        "end)\n",
+        amount(time_to_s(model->wake_ns), 3, "").text,
+        amount(time_to_s(model->idle_ns), 1, "").text);
 }
 
 void write_model(struct text *lua, const struct model *model, bool shows_delay)

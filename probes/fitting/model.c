@@ -5,20 +5,9 @@
 
 #include "bench/core/memory.h"
 
-enum { PHASE_KNOTS = 4, LEAST_PHASE_SAMPLES = 4 };
-
-#define MOST_DUPLICATES 0.3 /* more are the answers to a broadcast */
-
-/* A delay that was drawn afresh, and not the result of waiting behind another or for a hold. */
-struct draw {
-    int64_t at_ns; /* within the surges' period, if there is one */
-    int64_t delay_ns;
-};
-
-struct draws {
-    struct draw *items;
-    size_t count;
-};
+#define SHORTEST_PHASE_NS (10 * NS_PER_MS)
+#define USUAL_IDLE_NS (10 * NS_PER_S) /* a modelling choice, of the order of cellular timers */
+#define MOST_DUPLICATES 0.3           /* more are the answers to a broadcast */
 
 bool timeline_reorders(const struct timeline *timeline)
 {
@@ -60,7 +49,7 @@ static struct draws find_draws(const struct path_model *path, const struct timel
                                const struct symptoms *symptoms, int64_t floor_ns)
 {
     const struct surges *surges = &symptoms->surges;
-    struct draws draws = { allocate(timeline->count, sizeof(struct draw)), 0 };
+    struct draws draws = { allocate(timeline->count, sizeof(struct draw)), 0, floor_ns };
     struct episode episode = { 0 };
     bool surging = surges->period_ns && surges_next_episode(timeline, surges, 0, &episode);
     int64_t latest_ns = TIME_UNKNOWN, origin_ns = timeline->samples[0].sent_ns;
@@ -76,14 +65,14 @@ static struct draws find_draws(const struct path_model *path, const struct timel
         if (sample_lost(sample))
             continue;
         bool held = surging && i >= episode.first && path->hold_every_ns;
-        bool waking = symptoms->first.slow && sample->flags & SAMPLE_AFTER_IDLE;
+
         bool behind = !path->reorders && !beacon_wait_ns &&
                       sample->delay_ns > symptoms->median_ns &&
                       sample_arrival_ns(sample) - timeline->interval_ns / 8 < latest_ns;
         latest_ns = time_max(latest_ns, sample_arrival_ns(sample));
         bool early =
             surges->period_ns && !path->hold_every_ns && sample->sent_ns < surges->first_at_ns;
-        if (held || waking || behind || early)
+        if (held || behind || early)
             continue;
         int64_t at_ns = sample->sent_ns - origin_ns;
         draws.items[draws.count++] = (struct draw){
@@ -92,60 +81,6 @@ static struct draws find_draws(const struct path_model *path, const struct timel
         };
     }
     return draws;
-}
-
-static struct times delays_between(const struct draws *draws, int64_t from_ns, int64_t to_ns)
-{
-    struct times delays = { 0 };
-    for (size_t i = 0; i < draws->count; i++) {
-        if (draws->items[i].at_ns >= from_ns && draws->items[i].at_ns < to_ns)
-            times_add(&delays, draws->items[i].delay_ns);
-    }
-    return delays;
-}
-
-/* How much likelier than by chance a delay is on the same side of the median as one `lag` before.
- */
-static double persistence(const struct draws *draws, size_t lag)
-{
-    struct times delays = delays_between(draws, 0, TIME_NEVER);
-    int64_t median_ns = times_take_median(&delays);
-    double above = 0, both = 0, pairs = (double)draws->count - (double)lag;
-    for (size_t i = lag; i < draws->count; i++) {
-        above += draws->items[i].delay_ns > median_ns;
-        both += draws->items[i].delay_ns > median_ns && draws->items[i - lag].delay_ns > median_ns;
-    }
-    double share = above / pairs;
-    double found = above > 0 && share < 1 ? (both / above - share) / (1 - share) : 0;
-    return pairs > 0 && found > 4 / sqrt(pairs) ? found : 0;
-}
-
-static void fit_phases(struct path_model *path, const struct draws *draws, int64_t loop_ns,
-                       size_t count, int64_t floor_ns, int64_t drag_ns)
-{
-    path->phase_count = count;
-    path->phase_ns = loop_ns / (int64_t)count;
-    for (size_t i = 0; i < count; i++) {
-        struct times delays =
-            delays_between(draws, (int64_t)i * path->phase_ns,
-                           i + 1 < count ? (int64_t)(i + 1) * path->phase_ns : TIME_NEVER);
-        path->phases[i] =
-            delays.count == 0 && i > 0
-                ? path->phases[i - 1]
-                : quantiles_of(&delays, count > 1 ? PHASE_KNOTS : MOST_KNOTS, floor_ns, drag_ns);
-        free(delays.ns);
-    }
-}
-
-/* Delay that wanders slowly and far, as behind a queue, is followed through the whole file. */
-static bool drifts(const struct draws *draws, int64_t floor_ns)
-{
-    struct times delays = delays_between(draws, 0, TIME_NEVER);
-    times_sort(&delays);
-    int64_t low_ns = times_quantile(&delays, 0.1), high_ns = times_quantile(&delays, 0.95);
-    free(delays.ns);
-    return high_ns - low_ns > time_max(10 * NS_PER_MS, (floor_ns + low_ns) / 4) &&
-           persistence(draws, 1 + draws->count / (4 * MOST_PHASES)) > 0.4;
 }
 
 void path_model_fit(struct path_model *path, const struct timeline *timeline,
@@ -157,15 +92,14 @@ void path_model_fit(struct path_model *path, const struct timeline *timeline,
     int64_t loop_ns = symptoms->surges.period_ns
                           ? symptoms->surges.period_ns
                           : timeline_span_ns(timeline) + timeline->interval_ns;
-    int64_t phases = 1;
-    if (!path->hold_every_ns && (symptoms->surges.period_ns || drifts(&draws, floor_ns)))
-        phases = time_min(time_min(MOST_PHASES, (int64_t)draws.count / LEAST_PHASE_SAMPLES),
-                          loop_ns / time_max(timeline->interval_ns, 10 * NS_PER_MS));
-    fit_phases(path, &draws, loop_ns, (size_t)time_max(1, phases), floor_ns,
-               reorders ? TIME_NEVER : timeline->interval_ns);
+    bool phased = !path->hold_every_ns &&
+                  (symptoms->surges.period_ns || symptoms->queue.to_ns || draws_drift(&draws));
+    int64_t slot_ns = phased ? time_max(timeline->interval_ns, SHORTEST_PHASE_NS) : loop_ns;
+    path->phase_count = phases_of(&draws, loop_ns, slot_ns,
+                                  reorders ? TIME_NEVER : timeline->interval_ns, path->phases);
     /* A long run of one delay would make a short test a matter of luck. */
-    if (phases <= 1 && !symptoms->batches.beacons)
-        path->correlation = fmin(persistence(&draws, 1), 0.8);
+    if (path->phase_count == 1 && !symptoms->batches.beacons)
+        path->correlation = fmin(draws_persistence(&draws, 1), 0.8);
     path->hold_length_ns = time_min(path->hold_length_ns, path->hold_every_ns * 999 / 1000);
     free(draws.items);
 }
@@ -197,6 +131,29 @@ void model_fit_loss(struct model *model, const struct timeline *timeline)
         duplicates += timeline->samples[i].duplicates;
     if (duplicates > 0 && duplicates <= MOST_DUPLICATES * arrived * count)
         model->duplicate = duplicates / (arrived * count);
+}
+
+void model_fit_waking(struct model *model, struct timeline *timeline,
+                      const struct symptoms *symptoms)
+{
+    const struct slow_first *first = &symptoms->first;
+    if (!first->slow)
+        return;
+    int64_t awake_ns = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < timeline->count; i++) {
+        struct sample sample = timeline->samples[i];
+        if (!sample_lost(&sample) && follows_idling(timeline, i))
+            awake_ns = sample_arrival_ns(&sample);
+
+        if (sample.sent_ns >= awake_ns)
+            timeline->samples[kept++] = sample;
+    }
+    timeline->count = kept;
+    struct times delays = timeline_delays(timeline);
+    model->wake_ns = time_max(0, first->delay_ns - times_take_median(&delays));
+    model->idle_ns =
+        time_max(2 * timeline->interval_ns, time_min(USUAL_IDLE_NS, first->idle_ns / 2));
 }
 
 static int64_t one_way_ns(const struct sample *sample, bool upstream)

@@ -81,9 +81,9 @@ static void turn(struct path_model *path, enum knob knob, double step, int64_t m
         path->hold_length_ns =
             time_min(scaled(path->hold_length_ns, 1 + step), path->hold_every_ns * 999 / 1000);
     for (size_t phase = 0; phase < path->phase_count && knob != KNOB_HOLD; phase++) {
-        struct knot *knots = path->phases[phase].knots;
+        struct knot *knots = path->phases[phase].delays.knots;
         int64_t least_ns = 0, body_ns = knots[0].delay_ns;
-        for (struct knot *knot = knots; knot < knots + path->phases[phase].count; knot++) {
+        for (struct knot *knot = knots; knot < knots + path->phases[phase].delays.count; knot++) {
             bool tail = knot->share > 0.75;
             body_ns = tail ? body_ns : knot->delay_ns;
             if (knob == KNOB_SHIFT)

@@ -110,6 +110,9 @@ static void write_heading(struct text *lua, const struct analysis *analysis, con
         write_comment(lua, "It follows %zu packets of %s, %.4g ms apart, over %.0f s.",
                       timeline->count, timeline->name, time_to_ms(timeline->interval_ns),
                       time_to_s(timeline_span_ns(timeline)));
+    if (json_figure_at(result, "probes_sent") > (double)timeline->count)
+        write_comment(lua, "The file holds %.0f probes in all; the others are left out.",
+                      json_figure_at(result, "probes_sent"));
     size_t index;
     json_array_foreach(analysis->diagnoses, index, diagnosis) {
         if (strcmp(text_at(diagnosis, "flow"), timeline->name) == 0)
@@ -156,9 +159,6 @@ static void write_unseen(struct text *lua, const struct analysis *analysis, bool
             lua, "This flow is not sent evenly, so much of its waiting may be its sender's own.");
     if (timeline->count < FEW_SAMPLES && timeline->kind != TIMELINE_TRACE)
         write_comment(lua, "So few packets say little about rare delays and losses.");
-    if (json_figure_at(result, "probes_sent") > (double)timeline->count)
-        write_comment(lua, "The file holds %.0f probes in all; the others are left out.",
-                      json_figure_at(result, "probes_sent"));
 }
 
 static bool has_subject(const struct analysis *analysis, struct error *error)
@@ -174,13 +174,16 @@ static bool has_subject(const struct analysis *analysis, struct error *error)
                 text_at(result, "file"));
 }
 
-bool fit_model(const struct analysis *analysis, struct text *lua, struct error *error)
+bool fit_model(struct analysis *analysis, struct text *lua, struct error *error)
 {
-    const struct timeline *timeline = &analysis->subject.timeline;
+    struct timeline *timeline = &analysis->subject.timeline;
     const json_t *result = analysis->findings.result;
     struct model model = { 0 };
     if (!has_subject(analysis, error))
         return false;
+    write_heading(lua, analysis, "A network like the one in");
+    size_t count = timeline->count;
+    model_fit_waking(&model, timeline, &analysis->subject.symptoms);
     model_fit_loss(&model, timeline);
     if (strcmp(text_at(result, "kind"), "irtt") == 0) /* which gives only their number */
         model.duplicate = fmin(1, json_figure_at(result, "duplicate_replies") /
@@ -190,14 +193,15 @@ bool fit_model(const struct analysis *analysis, struct text *lua, struct error *
     if (!calibrate(&model, &analysis->subject, error))
         return false;
 
-    write_heading(lua, analysis, "A network like the one in");
     write_unseen(lua, analysis, model.up.phase_count > 0);
-    if (analysis->subject.symptoms.first.slow)
-        write_comment(
-            lua, "The slow first packet is left out; a cellular medium has a radio that wakes.");
+    if (timeline->count < count)
+        write_comment(lua,
+                      "The table leaves out the %zu packets that waited for the radio to wake.",
+                      count - timeline->count);
     struct text body = { 0 };
     write_model(&body, &model, timeline->kind == TIMELINE_ROUND_TRIPS);
     bool sound = write_closeness(lua, analysis, body.data, probes_like(timeline, &model), error);
+    write_waking(lua, &model);
     free(body.data);
     return sound;
 }

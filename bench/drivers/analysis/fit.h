@@ -7,7 +7,7 @@
 /* For a replay, analyse in blocks of this size: it holds the first. */
 enum { REPLAY_BLOCK_SAMPLES = 1 << 20 };
 
-bool fit_model(const struct analysis *analysis, struct text *lua, struct error *error);
+bool fit_model(struct analysis *analysis, struct text *lua, struct error *error);
 /* `opportunities` are a trace's, and empty for any other file. */
 bool fit_replay(const struct analysis *analysis, const struct times *opportunities,
                 struct text *lua, struct error *error);
