@@ -36,6 +36,8 @@ struct medium_kind {
 
     /* The rest may be NULL. */
     size_t (*backlog)(const struct medium *medium, uint32_t member); /* in its transmit queue */
+    /* No packet from one of the first `peer_count` peers to another crosses it in less. */
+    int64_t (*least_delay)(struct medium *medium, uint32_t peer_count);
     void (*report)(struct medium *medium, int64_t end_ns, struct figure_sink *sink);
     /* Frees what the state points to, even if `configure` failed. Packets are the network's. */
     void (*release)(struct medium *medium);

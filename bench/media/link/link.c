@@ -176,6 +176,31 @@ static size_t link_backlog(const struct medium *medium, uint32_t member)
     return line_backlog(&link->members[member].up) + (size_t)link->members[member].up_outlet.inside;
 }
 
+static int64_t pair_least_delay(const struct link_settings *values)
+{
+    const struct spread *delay = &values->own.delay;
+    if (values->netem || values->filter || values->own.reorder.chance.share > 0 ||
+        (delay->jitter_ns && delay->distribution != UNIFORM))
+        return 0;
+    return time_max(0, delay->mean_ns - delay->jitter_ns);
+}
+
+static int64_t link_least_delay(struct medium *medium, uint32_t peer_count)
+{
+    struct link *link = medium->state;
+    if (link->least_delay_generation == link->generation)
+        return link->least_delay_ns;
+    link->least_delay_generation = link->generation;
+    link->least_delay_ns = pair_least_delay(settings_values(medium->settings, &link_table));
+    for (uint32_t from = 1; from <= peer_count; from++) {
+        for (uint32_t to = 1; to <= peer_count; to++)
+            link->least_delay_ns = time_min(
+                link->least_delay_ns,
+                pair_least_delay(settings_for_pair(medium->settings, &link_table, from, to)));
+    }
+    return link->least_delay_ns;
+}
+
 static void link_release(struct medium *medium)
 {
     struct link *link = medium->state;
@@ -193,5 +218,6 @@ const struct medium_kind link_medium = {
     .configure = link_configure,
     .send = link_send,
     .backlog = link_backlog,
+    .least_delay = link_least_delay,
     .release = link_release,
 };
