@@ -6,8 +6,10 @@
 
 enum {
     LIMIT_PEERS = 2000,
-    LIMIT_REAL_PEERS = 250, /* programs, or a proxy's server and clients: one /24 */
-    LIMIT_INTERFACES = 4,   /* of one peer; also the number of subnets */
+    LIMIT_REAL_PEERS = 250,    /* programs, or a proxy's server and clients: one /24 */
+    LIMIT_INTERFACES = 4,      /* of one peer; also the number of subnets */
+    LIMIT_PEER_THREADS = 1024, /* and processes, at once, in virtual time or with a journal */
+    LIMIT_PEER_SOCKETS = 1024, /* of one peer at once, without namespaces */
     LIMIT_MEDIA = 2000,
     LIMIT_FRAME_BYTES = 65600,
     LIMIT_QUEUE_PACKETS = 1000000,
@@ -20,9 +22,9 @@ enum {
     LIMIT_SCRIPT_INSTRUCTIONS = 100000000, /* in one call into Lua */
     LIMIT_SCRIPT_SECONDS = 3,              /* of processor time, in one call into Lua */
     LIMIT_EXPECTATIONS = 200,
-    LIMIT_CAPTURE_FLOWS = 1000,   /* with statistics; their ends count as peers */
-    LIMIT_COUNTED_FLOWS = 262144, /* told apart in a capture */
-    LIMIT_PING_TARGETS = 256,     /* in one log */
+    LIMIT_CAPTURE_FLOWS = 1000,      /* with statistics; their ends count as peers */
+    LIMIT_COUNTED_FLOWS = 262144,    /* told apart in a capture */
+    LIMIT_PING_TARGETS = 256,        /* in one log */
     LIMIT_TIMELINE_ENTRIES = 100000, /* pending at once */
 };
 

@@ -1,0 +1,112 @@
+/* Sending and waiting for signals. A thread takes one when it next has the turn. */
+#include <pthread.h>
+#include <unistd.h>
+
+#include "bench/drivers/preload/clock.h"
+#include "bench/drivers/preload/hooks.h"
+#include "bench/drivers/preload/wait.h"
+
+static bool is_target(pid_t pid, pid_t target)
+{
+    if (target > 0 || target == -1)
+        return pid == target || target == -1;
+    return getpgid(pid) == (target == 0 ? getpgrp() : -target);
+}
+
+void signal_was_sent(pid_t target, int number)
+{
+    struct station *station = here.station;
+    int saved_errno = errno;
+    /* SIGKILL cannot be held back, so its victims must be gone before anyone looks. */
+    for (uint32_t i = 0; number == SIGKILL && i < station->task_count; i++) {
+        pid_t pid = station->tasks[i].pid;
+        if (station->tasks[i].used && pid != self->pid && is_target(pid, target)) {
+            process_await_end(pid);
+            station_forget(station, pid);
+        }
+    }
+    if (number == 0)
+        wait_spin();
+    else
+        station_signal(station, 0);
+    errno = saved_errno;
+}
+
+WRAP(int, kill, pid_t target, int number)
+{
+    bool in_turn = scheduled();
+    int result = REAL(kill)(target, number);
+    if (in_turn && result == 0)
+        signal_was_sent(target, number);
+    return result;
+}
+
+WRAP(int, killpg, pid_t group, int number)
+{
+    return group < 0 ? failure(EINVAL) : wrapped_kill(-group, number);
+}
+
+WRAP(int, sigqueue, pid_t target, int number, union sigval value)
+{
+    bool in_turn = scheduled();
+    int result = REAL(sigqueue)(target, number, value);
+    if (in_turn && result == 0)
+        signal_was_sent(target, number);
+    return result;
+}
+
+WRAP(int, pthread_kill, pthread_t thread, int number)
+{
+    if (scheduled() && number != 0)
+        station_signal(here.station, self->pid);
+    return REAL(pthread_kill)(thread, number);
+}
+
+WRAP(int, tgkill, pid_t pid, pid_t tid, int number)
+{
+    if (scheduled() && number != 0)
+        station_signal(here.station, pid);
+    return REAL(tgkill)(pid, tid, number);
+}
+
+WRAP(int, sigsuspend, const sigset_t *mask)
+{
+    if (!scheduled())
+        return REAL(sigsuspend)(mask);
+    struct wait wait = { .deadline_ns = TIME_NEVER,
+                         .interruption = INTERRUPT_ALWAYS,
+                         .outside = here.station->has_strays,
+                         .mask = mask };
+    while (wait_more(&wait) == 0 && !(wait.outside && wait_take_signals(mask)))
+        continue;
+    return failure(EINTR);
+}
+
+WRAP(int, sigtimedwait, const sigset_t *set, siginfo_t *info, const struct timespec *length)
+{
+    if (!scheduled() || (length && !timespec_is_valid(length)))
+        return REAL(sigtimedwait)(set, info, length);
+    struct wait wait = { .deadline_ns = deadline_after(length), .interruption = INTERRUPT_ALWAYS };
+
+    /* Those waited for must stay pending, whether or not the program blocks them. */
+    sigset_t saved;
+    pthread_sigmask(SIG_BLOCK, set, &saved);
+    int number, end = 0;
+    while ((number = REAL(sigtimedwait)(set, info, &(struct timespec){ 0 })) < 0 && end == 0)
+        end = wait_more(&wait);
+    signals_restore(&saved);
+    return number >= 0 ? number : failure(end == ETIMEDOUT ? EAGAIN : end);
+}
+
+WRAP(int, sigwaitinfo, const sigset_t *set, siginfo_t *info)
+{
+    return wrapped_sigtimedwait(set, info, NULL);
+}
+
+WRAP(int, sigwait, const sigset_t *set, int *number)
+{
+    do
+        *number = wrapped_sigtimedwait(set, NULL, NULL);
+    while (*number < 0 && errno == EINTR);
+    return *number < 0 ? errno : 0;
+}

@@ -1,0 +1,21 @@
+# The library that `run --virtual-time` loads into peers. Users' programs host it, so it takes no
+# sanitizers and needs nothing but libc. It shares the passing of turns with the driver.
+
+PRELOAD := $(BUILD)/liblagbench-preload.so
+PRELOAD_SOURCES := $(sort $(wildcard bench/drivers/preload/*.c)) \
+	$(addprefix bench/drivers/world/,turns.c kernel.c tape.c)
+PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%.c=$(BUILD)/obj/pic/%.o)
+# It defines libc's names one by one, so headers must not rename or inline any.
+PRELOAD_FLAGS = $(filter-out -fsanitize% -flto% -ffat-lto%,$(CFLAGS)) -fPIC -fvisibility=hidden \
+	-fexceptions -ftls-model=initial-exec -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
+
+all: $(PRELOAD)
+
+$(PRELOAD): $(PRELOAD_OBJECTS)
+	@$(CC) $(PRELOAD_FLAGS) $(filter-out -fsanitize% -flto%,$(LDFLAGS)) -shared \
+		-Wl,-z,now,-z,defs,-Bsymbolic-functions,--as-needed -o $@ $^ -ldl -pthread
+
+$(BUILD)/obj/pic/%.o: %.c $(BUILD)/flags.txt
+	@mkdir -p $(@D)
+	@echo "  CC $<"
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(PRELOAD_FLAGS) -MMD -MP -c -o $@ $<
