@@ -12,6 +12,7 @@ extern const struct command run_command;
 extern const struct command proxy_command;
 extern const struct command ctl_command;
 extern const struct command peer_command;
+extern const struct command replay_command;
 extern const struct command analyze_command;
 extern const struct command fit_command;
 extern const struct command manual_command;
@@ -30,6 +31,7 @@ const struct command *const commands[] = {
     &proxy_command,
     &ctl_command,
     &peer_command,
+    &replay_command,
     &analyze_command,
     &fit_command,
     &manual_command,

@@ -88,7 +88,7 @@ bool wants_colour(void)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-static bool save_findings(const char *folder, const struct findings *findings, struct error *error)
+bool save_findings(const char *folder, const struct findings *findings, struct error *error)
 {
     struct output_file page;
     if (!output_open(&page, folder, "report.html", error))

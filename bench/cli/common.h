@@ -22,6 +22,8 @@ void print_script_line(const char *line);
 /* Whether standard output is a terminal, and NO_COLOR is not set. */
 bool wants_colour(void);
 
+/* Writes report.html and then result.json, which marks the folder as whole. */
+bool save_findings(const char *folder, const struct findings *findings, struct error *error);
 /*
  * With a folder, writes report.html and then result.json, which marks the folder as whole. Prints
  * the result as JSON (--json) or as a summary. EXIT_FAILED if it lists any `failures`.

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "bench/cli/run_preloaded.h"
+#include "bench/cli/sweeps.h"
 #include "bench/cli/terminal.h"
 #include "bench/core/units.h"
 #include "bench/drivers/interrupt.h"
@@ -76,9 +78,13 @@ static enum exit_status run_in_namespaces(const struct arguments *arguments,
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     struct run_request request = { 0 };
-    enum exit_status status = run_request_read(arguments, &request, error)
-                                  ? run_in_namespaces(arguments, &request, error)
-                                  : error->status;
+    enum exit_status status;
+    if (!run_request_read(arguments, &request, error))
+        status = error->status;
+    else if (run_is_preloaded(arguments))
+        status = run_preloaded(arguments, &request, error);
+    else
+        status = run_in_namespaces(arguments, &request, error);
     run_request_release(&request);
     return status;
 }
@@ -95,7 +101,8 @@ const struct command run_command = {
         "at the duration. With no command, the reference peers play as processes. Results go "
         "to --out, or to a new folder under runs/.",
     .example = "lagbench run 3g --server 'iperf3 -s' --peer 'ping -c 5 peer1'",
-    .flag_groups = (const struct flag *const[]){ program_flags, namespace_flags, watching_flags,
-                                                 game_flags, scenario_flags, output_flags, NULL },
+    .flag_groups = (const struct flag *const[]){ program_flags, namespace_flags, preload_flags,
+                                                 sweep_flags, watching_flags, game_flags,
+                                                 scenario_flags, output_flags, NULL },
     .run = run,
 };

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -101,6 +102,18 @@ bool folder_prepare(const char *path, bool force, struct error *error)
     bool removed = remove_file(result, error) && remove_listed(path, own_files, error);
     free(result);
     return removed;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+bool folder_remove(const char *path, struct error *error)
+{
+    return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0 || errno == ENOENT ||
+           fail(error, "cannot remove %s: %s", path, strerror(errno));
 }
 
 char *folder_make_fresh(const char *label, struct error *error)

@@ -14,6 +14,8 @@
 bool folder_prepare(const char *path, bool force, struct error *error);
 /* Makes a new folder runs/DATE-TIME-LABEL and returns its path, to free; NULL on error. */
 char *folder_make_fresh(const char *label, struct error *error);
+/* As rm -rf, for a folder that lagbench made. It follows no link. */
+bool folder_remove(const char *path, struct error *error);
 /* As mkdir -p. */
 bool folder_make(const char *path, struct error *error);
 

@@ -106,6 +106,22 @@ static json_t *outline(const struct draft *draft)
     return result;
 }
 
+/* With real programs a failed seed is a fault to hunt, so each gets the command that repeats it. */
+static void add_failed_seeds(const struct draft *draft, const struct row *row)
+{
+    for (size_t i = 0; i < row->seeds; i++) {
+        const json_t *result = row->outcomes[i].result;
+        const char *reason =
+            json_string_value(json_array_get(json_object_get(result, "failures"), 0));
+        const char *command = json_string_value(json_object_get(result, "command"));
+        if (reason && command && outcome_is_whole(&row->outcomes[i]))
+            append(draft, "failures",
+                   json_sprintf("seed %lld: %.*s\n    %s",
+                                json_integer_value(json_object_get(result, "seed")),
+                                (int)strcspn(reason, "\n"), reason, command));
+    }
+}
+
 static void add_row(const struct draft *draft, struct row *row)
 {
     json_t *runs = json_object_get(draft->result, "runs");
@@ -131,6 +147,8 @@ static void add_row(const struct draft *draft, struct row *row)
                    json_sprintf("%s: %zu of %zu seeds failed; the first: %s", title, row->failed,
                                 row->whole, row->first_failure));
         free(title);
+        if (text_same(json_string_value(json_object_get(draft->result, "driver")), "run"))
+            add_failed_seeds(draft, row);
     }
 }
 

@@ -28,12 +28,17 @@ static void reset_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+void peer_variables_set(uint32_t peer, uint32_t count, const char *folder)
+{
+    putenv(text_format("LAGBENCH_PEER=%u", peer));
+    putenv(text_format("LAGBENCH_PEERS=%u", count));
+    putenv(text_format("LAGBENCH_PEER_DIR=%s", folder));
+    putenv(text_format("LAGBENCH_TICS_FD=%d", PEER_TICS_FD));
+}
+
 static void set_variables(const struct peer_command *command)
 {
-    putenv(text_format("LAGBENCH_PEER=%u", command->peer));
-    putenv(text_format("LAGBENCH_PEERS=%u", command->plan->count));
-    putenv(text_format("LAGBENCH_PEER_DIR=%s", command->folder));
-    putenv(text_format("LAGBENCH_TICS_FD=%d", PEER_TICS_FD));
+    peer_variables_set(command->peer, command->plan->count, command->folder);
     for (const char *const *variable = command->launch->variables; variable && *variable;
          variable++)
         putenv(text_copy(*variable));

@@ -19,6 +19,9 @@ struct peer_command {
 _Noreturn void peer_command_become(const struct peer_command *command, const int outputs[2],
                                    int gate);
 
+/* Puts LAGBENCH_PEER and its kin in this process's environment. */
+void peer_variables_set(uint32_t peer, uint32_t count, const char *folder);
+
 /* Makes this process's group the foreground one of the terminal on standard input. */
 void terminal_claim(void);
 

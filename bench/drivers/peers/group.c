@@ -274,8 +274,9 @@ static void read_last_tics(struct peer_group *group, int64_t now_ns)
     }
 }
 
-void peer_group_terminate(struct peer_group *group)
+void peer_group_terminate(struct peer_group *group, int64_t now_ns)
 {
+    read_last_tics(group, now_ns);
     for (uint32_t peer = 1; peer <= group->plan->count && !group->terminated; peer++)
         keeper_terminate(&group->members[peer].keeper);
     group->terminated = true;
@@ -283,8 +284,7 @@ void peer_group_terminate(struct peer_group *group)
 
 void peer_group_stop(struct peer_group *group, int64_t now_ns, int64_t grace_ns)
 {
-    read_last_tics(group, now_ns);
-    peer_group_terminate(group);
+    peer_group_terminate(group, now_ns);
     int64_t deadline_ns = wall_clock_ns() + grace_ns;
     for (int64_t left_ns; group->kept_count > 0 && (left_ns = deadline_ns - wall_clock_ns()) > 0;)
         serve(group, now_ns, (int)(left_ns / NS_PER_MS) + 1);

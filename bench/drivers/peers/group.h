@@ -82,7 +82,7 @@ void peer_group_capture(struct peer_group *group, uint32_t peer, int64_t now_ns,
                         const uint8_t *frame, size_t size);
 
 /* SIGTERM to all that still runs, without waiting. A peer that exits afterwards was stopped. */
-void peer_group_terminate(struct peer_group *group);
+void peer_group_terminate(struct peer_group *group, int64_t now_ns);
 /*
  * Ends the run at `now_ns`: terminates, unless that is done, then sends SIGKILL after `grace_ns` of
  * real time. Returns when all are gone and their last tics are recorded. A stopped peer has not

@@ -1,0 +1,39 @@
+/*
+ * peerN/journal: one peer's entries in the order they happened. Numbers are little-endian.
+ *
+ *   "lagbench journal"  u32 format  u32 CRC-32 of those 20 bytes
+ *   blocks:  u32 packed size  u32 size  u32 CRC-32 of the packed bytes  u32 CRC-32 of those 12
+ *            and the entries, packed by zlib
+ *   entry:   u8 kind, varint time less the last entry's (zigzag), varint tag, varint size, bytes
+ *
+ * The checksums tell damage from a file that merely ends early. The first entry is ENTRY_START.
+ */
+#ifndef LAGBENCH_DRIVERS_JOURNAL_FORMAT_H
+#define LAGBENCH_DRIVERS_JOURNAL_FORMAT_H
+
+#include "bench/drivers/world/entry.h"
+
+#define JOURNAL_NAME "journal"
+#define JOURNAL_MAGIC "lagbench journal"
+
+enum {
+    JOURNAL_FORMAT = 1,
+    JOURNAL_MAGIC_BYTES = sizeof JOURNAL_MAGIC - 1,
+    JOURNAL_HEAD_BYTES = JOURNAL_MAGIC_BYTES + 8,
+    BLOCK_HEAD_BYTES = 16,
+    BLOCK_FULL_BYTES = 1 << 16, /* a block ends with the entry that takes it past this */
+    BLOCK_MOST_BYTES = 1 << 20,
+};
+
+static inline uint32_t read_le32(const uint8_t *bytes)
+{
+    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
+
+static inline void write_le32(uint8_t *bytes, uint64_t value)
+{
+    for (int i = 0; i < 4; i++)
+        bytes[i] = (uint8_t)(value >> 8 * i);
+}
+
+#endif
