@@ -2,7 +2,10 @@
 
 #include "probes/stats/stall.h"
 
-enum { LONGEST_CHAIN = 5 };
+enum {
+    LONGEST_CHAIN = 5,
+    TICS_AHEAD = 8, /* how long a game's buffers are taken to hide a missing packet */
+};
 
 struct part {
     double share;
@@ -179,6 +182,20 @@ static void trace_stall(struct trace *trace, uint32_t peer, const struct stall *
         trace_packet(trace, peer, &stall->awaited, waited_ns, share * (1 - own));
 }
 
+/* A peer that seems slow may be waiting for a resend that looks like any other packet. */
+static void reconsider_slowness(struct trace *trace, const struct stall *stall)
+{
+    const struct game_history *history = trace->history;
+    const struct incident *incident =
+        incidents_worst(history->incidents, stall->from_ns - TICS_AHEAD * history->period_ns,
+                        stall->from_ns + 2 * history->period_ns);
+    double *slowness = &trace->blame->shares[BLAME_SLOW_PEER];
+    if (!incident || incident->harm_ns < (stall->to_ns - stall->from_ns) / 4)
+        return;
+    charge(trace, incident->blame, *slowness, incident->from, incident->to);
+    *slowness = 0;
+}
+
 const struct delivery *blame_find_awaited(const struct game_history *history, uint32_t peer,
                                           uint32_t tic)
 {
@@ -199,6 +216,8 @@ struct blame blame_stall(const struct game_history *history, uint32_t peer,
     struct blame blame = { 0 };
     struct trace trace = { .history = history, .blame = &blame };
     trace_stall(&trace, peer, stall, 1);
+    if (history->incidents)
+        reconsider_slowness(&trace, stall);
     for (unsigned cause = 0; cause < BLAME_COUNT; cause++)
         if (blame.shares[cause] > blame.shares[blame.cause])
             blame.cause = cause;

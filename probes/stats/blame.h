@@ -3,6 +3,7 @@
 #define LAGBENCH_PROBES_STATS_BLAME_H
 
 #include "probes/stats/deliveries.h"
+#include "probes/stats/incidents.h"
 #include "probes/stats/stall_cause.h"
 
 enum { RECENT_STALLS = 4 };
@@ -27,7 +28,8 @@ struct peer_history {
 struct game_history {
     int64_t period_ns;
     struct deliveries *deliveries;
-    struct peer_history *peers; /* by number */
+    struct incidents *incidents; /* NULL once packets are known to hold tics */
+    struct peer_history *peers;  /* by number */
     size_t peer_capacity;
 };
 

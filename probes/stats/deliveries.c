@@ -108,7 +108,7 @@ static void add_loss(struct receiver *receiver, struct flow *flow,
     flow->loss_pending = true;
     receiver->losses[receiver->loss_count++ % LOSS_SLOTS] = (struct lost_packet){
         .from = record->from,
-        .blame = record->fate < FATE_FIRST_DROP ? BLAME_CORRUPTION : blame_of_drop(record->fate),
+        .blame = blame_of_loss(record),
         .tics = record->tics,
         .sent_ns = record->sent_ns,
         .at_ns = record->at_ns,

@@ -14,9 +14,12 @@ enum {
     BLAME_COUNT
 };
 
-static inline unsigned blame_of_drop(enum fate fate)
+/* For a packet that was dropped, or that arrived corrupted. */
+static inline unsigned blame_of_loss(const struct packet_record *record)
 {
-    return BLAME_FIRST_DROP + (unsigned)(fate - FATE_FIRST_DROP);
+    return record->fate < FATE_FIRST_DROP
+               ? BLAME_CORRUPTION
+               : BLAME_FIRST_DROP + (unsigned)(record->fate - FATE_FIRST_DROP);
 }
 
 /* Its key in `stall_causes`. Waiting in a queue and overflowing it share one, as do a script's. */

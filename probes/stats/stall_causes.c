@@ -32,8 +32,15 @@ static void on_fate(struct probe *probe, const struct packet_record *record)
     if (!record->cause_ns)
         return;
     causes->has_causes = true;
+    struct game_history *history = &causes->history;
+    if (history->incidents && record->tics.count > 0) {
+        free(history->incidents);
+        history->incidents = NULL;
+    } else if (history->incidents) {
+        incidents_add(history->incidents, record, history->period_ns / 2);
+    }
     if (record->tics.count > 0 || causes->has_tics)
-        deliveries_add(causes->history.deliveries, record);
+        deliveries_add(history->deliveries, record);
 }
 
 static void add_stall(struct stall_causes *causes, const struct explained_stall *stall)
@@ -207,6 +214,7 @@ static void destroy(struct probe *probe)
 {
     struct stall_causes *causes = (struct stall_causes *)probe;
     deliveries_free(causes->history.deliveries);
+    free(causes->history.incidents);
     free(causes->history.peers);
     free(causes->times);
     free(causes);
@@ -222,6 +230,10 @@ struct probe *stall_causes_new(const struct recorder_setup *setup)
     }
     causes->start_ns = setup->start_ns;
 
-    causes->history = (struct game_history){ setup->tic_period_ns, deliveries_new(), NULL, 0 };
+    causes->history = (struct game_history){
+        .period_ns = setup->tic_period_ns,
+        .deliveries = deliveries_new(),
+        .incidents = setup->real_programs ? allocate(1, sizeof(struct incidents)) : NULL
+    };
     return &causes->probe;
 }

@@ -60,9 +60,9 @@ static void add_reason(struct text *text, const struct explained_stall *stall)
     if (is_direct(stall))
         text_add(text, "%s", blame_event(blame->cause));
     else if (blame->cause == BLAME_SLOW_PEER)
-        text_add(text, "was sent late, because peer %u was running slow", blame->from);
+        text_add(text, "came late, because peer %u was running slow", blame->from);
     else
-        text_add(text, "was sent late, because a packet from peer %u to peer %u %s", blame->from,
+        text_add(text, "came late, because a packet from peer %u to peer %u %s", blame->from,
                  blame->to, blame_event(blame->cause));
 }
 
