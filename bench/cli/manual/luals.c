@@ -1,17 +1,23 @@
 /* The part of the editor definitions that the tables decide. packaging/luals holds the rest. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "bench/cli/manual/manual.h"
 #include "bench/cli/manual/tables.h"
 #include "bench/media/medium.h"
 #include "probes/peers/registry.h"
 
+static bool is_whole_number(const char *text)
+{
+    return text[strspn(text, "0123456789")] == '\0';
+}
+
 static void write_type(FILE *out, const struct setting *setting)
 {
     switch (setting->kind) {
     case SETTING_CHOICE:
         for (const char *const *choice = setting->choices; *choice; choice++)
-            fprintf(out, "\"%s\"|", *choice);
+            fprintf(out, is_whole_number(*choice) ? "%s|" : "\"%s\"|", *choice);
         /* What `param` returns, and "none", must fit too. */
         fputs("string", out);
         break;
