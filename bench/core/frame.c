@@ -29,6 +29,11 @@ static uint16_t fold_sum(uint32_t sum)
     return (uint16_t) ~(sum + (sum >> 16));
 }
 
+uint16_t internet_checksum(uint32_t sum, const uint8_t *bytes, size_t size)
+{
+    return fold_sum(add_words(sum, bytes, size));
+}
+
 static void seal_ipv4(uint8_t *ip, size_t size)
 {
     write_be16(ip + 2, size);

@@ -69,6 +69,9 @@ bool frame_parse(const uint8_t *frame, size_t size, struct ip_view *view);
 /* Sets the lengths and checksums of an unfragmented UDP or TCP frame whose payload changed. */
 void frame_repair(uint8_t *frame, size_t size);
 
+/* RFC 1071's checksum of the bytes, with `sum` added in for a pseudo-header's other fields. */
+uint16_t internet_checksum(uint32_t sum, const uint8_t *bytes, size_t size);
+
 /* ARP, NDP, MLD and IGMP, which reach no medium or figure. */
 bool frame_is_housekeeping(const uint8_t *frame, size_t size);
 bool ip_is_housekeeping(const struct ip_view *view);

@@ -1,7 +1,9 @@
 """What tests of real programs share: an ordinary user to run as, and the games they play."""
 
+import contextlib
 import functools
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -108,3 +110,34 @@ class RunCase(UserCase):
     def log(self, peer, name="stdout.log"):
         path = self.dir / "out" / f"peer{peer}" / name
         return path.read_text(errors="replace") if path.exists() else ""
+
+    def probed(self, peer):
+        """What udp_probe reported there."""
+        return figures(self.log(peer).splitlines()[-1])
+
+
+def when_there(name):
+    """Shell text that waits for a file, which a peer makes once it is ready."""
+    return f"until [ -e {name} ]; do sleep 0.02; done; "
+
+
+def probe_pair(receiver, count, rate, quiet_ms=700):
+    """The flags for peer `receiver`, and for the next peer, which sends it probes."""
+    return ["--peer", f"udp_probe receive 9000 {quiet_ms} & until grep -q :2328 /proc/net/udp; "
+                      f"do sleep 0.02; done; touch ready{receiver}; wait",
+            "--peer", when_there(f"ready{receiver}")
+            + f"udp_probe send peer{receiver} 9000 {count} {rate}"]
+
+
+def ping_times(output):
+    return [float(time) for time in re.findall(r"time=([0-9.]+) ms", output)]
+
+
+def processes_in(folder):
+    """The command lines of living processes whose working folder lies there."""
+    found = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if (entry / "cwd").readlink().is_relative_to(folder):
+                found.append((entry / "cmdline").read_text())
+    return found

@@ -7,20 +7,8 @@
 
 #include "bench/core/memory.h"
 #include "bench/drivers/live/links.h"
+#include "bench/drivers/live/neighbour.h"
 #include "bench/drivers/wall_clock.h"
-
-/* Offsets in an Ethernet frame that holds ARP. */
-enum {
-    FRAME_SOURCE = 6,
-    FRAME_TYPE = 12,
-    ARP_OPERATION = 20,
-    ARP_SENDER_MAC = 22,
-    ARP_SENDER_IP = 28,
-    ARP_TARGET_MAC = 32,
-    ARP_TARGET_IP = 38,
-    ARP_FRAME_BYTES = 42,
-};
-enum { ARP_REQUEST = 1, ARP_REPLY = 2 };
 
 struct outside {
     struct scenario *scenario;
@@ -28,7 +16,7 @@ struct outside {
     Slirp *slirp;
     struct waiter *filling;
     const struct waiter *polled;
-    bool has_waiting_frames; /* for an ARP reply that has since been given */
+    bool has_waiting_frames; /* for a neighbour's address that has since been given */
 };
 
 static const struct {
@@ -39,36 +27,20 @@ static const struct {
     { SLIRP_POLL_ERR, POLLERR }, { SLIRP_POLL_HUP, POLLHUP },
 };
 
-/* Peers never hear ARP, so libslirp's questions are answered here. */
-static void answer_arp(struct outside *outside, const uint8_t *request)
-{
-    uint32_t peer, subnet;
-    if (read_be16(request + ARP_OPERATION) != ARP_REQUEST ||
-        !address_parse_ip(4, request + ARP_TARGET_IP, &peer, &subnet))
-        return;
-    uint8_t reply[ARP_FRAME_BYTES];
-    memcpy(reply, request, sizeof reply);
-    write_be16(reply + ARP_OPERATION, ARP_REPLY);
-    address_mac(peer, subnet, reply + ARP_SENDER_MAC);
-    memcpy(reply + ARP_SENDER_IP, request + ARP_TARGET_IP, 4);
-    memcpy(reply + ARP_TARGET_MAC, request + ARP_SENDER_MAC, ETH_ALEN + 4);
-    slirp_input(outside->slirp, reply, sizeof reply);
-    outside->has_waiting_frames = true;
-}
-
 static ssize_t send_to_peer(const void *bytes, size_t size, void *context)
 {
     struct outside *outside = context;
     uint8_t frame[ETH_FRAME_LEN];
-    if (size < ETH_HLEN || size > sizeof frame)
-        return (ssize_t)size;
-    memcpy(frame, bytes, size);
-    address_mac(OUTSIDE_GATEWAY, 0, frame + FRAME_SOURCE);
-    if (read_be16(frame + FRAME_TYPE) == ETH_P_ARP && size >= ARP_FRAME_BYTES)
-        answer_arp(outside, frame);
-    else
+    size_t answer_size = neighbour_answer(frame, bytes, size);
+    if (answer_size > 0) {
+        slirp_input(outside->slirp, frame, (int)answer_size);
+        outside->has_waiting_frames = true;
+    } else if (size >= ETH_HLEN && size <= sizeof frame) {
+        memcpy(frame, bytes, size);
+        address_mac(OUTSIDE_GATEWAY, 0, frame + ETH_ALEN);
         network_send(outside->scenario->network, events_now(outside->scenario->events),
                      outside->gateway, frame, size, NO_TICS);
+    }
     return (ssize_t)size;
 }
 

@@ -73,15 +73,6 @@ bool train_join(struct train *train, const uint8_t *frame, size_t size)
     return true;
 }
 
-static uint16_t sum_between(const uint8_t *frame, size_t from, size_t to, size_t sum)
-{
-    for (; from < to; from += 2)
-        sum += read_be16(frame + from);
-    while (sum > UINT16_MAX)
-        sum = (sum & UINT16_MAX) + (sum >> 16);
-    return (uint16_t)sum;
-}
-
 struct virtio_net_hdr train_finish(struct train *train)
 {
     if (train->count == 1)
@@ -92,15 +83,16 @@ struct virtio_net_hdr train_finish(struct train *train)
     if (ipv4) {
         write_be16(frame + IPV4_LENGTH, train->size - ETH_HLEN);
         write_be16(frame + IPV4_CHECKSUM, 0);
-        write_be16(frame + IPV4_CHECKSUM, UINT16_MAX - sum_between(frame, ETH_HLEN, udp, 0));
+        write_be16(frame + IPV4_CHECKSUM, internet_checksum(0, frame + ETH_HLEN, udp - ETH_HLEN));
     } else {
         write_be16(frame + IPV6_LENGTH, udp_length);
     }
     /* The kernel finishes each checksum, starting from the pseudo-header's sum. */
     write_be16(frame + udp + UDP_LENGTH, udp_length);
-    write_be16(
-        frame + udp + UDP_CHECKSUM,
-        sum_between(frame, ipv4 ? IPV4_ADDRESSES : IPV6_ADDRESSES, udp, PROTOCOL_UDP + udp_length));
+    size_t addresses = ipv4 ? IPV4_ADDRESSES : IPV6_ADDRESSES;
+    uint16_t pseudo_header =
+        internet_checksum(PROTOCOL_UDP + (uint32_t)udp_length, frame + addresses, udp - addresses);
+    write_be16(frame + udp + UDP_CHECKSUM, UINT16_MAX - pseudo_header);
     return (struct virtio_net_hdr){ .flags = VIRTIO_NET_HDR_F_NEEDS_CSUM,
                                     .gso_type = CUT_AS_UDP,
                                     .hdr_len = (uint16_t)train->header_size,
