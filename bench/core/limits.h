@@ -6,6 +6,7 @@
 
 enum {
     LIMIT_PEERS = 2000,
+    LIMIT_MESH_PEERS = 500,    /* players, where each hears or holds something of every other */
     LIMIT_REAL_PEERS = 250,    /* programs, or a proxy's server and clients: one /24 */
     LIMIT_INTERFACES = 4,      /* of one peer; also the number of subnets */
     LIMIT_PEER_THREADS = 1024, /* and processes, at once, in virtual time or with a journal */

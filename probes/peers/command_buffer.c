@@ -106,7 +106,7 @@ void command_buffer_write(const struct command_buffer *buffer, struct wire_write
 void command_buffer_read(struct command_buffer *buffer, struct wire_reader *packet,
                          struct player_range range)
 {
-    uint32_t row[LIMIT_PEERS];
+    uint32_t row[LIMIT_MESH_PEERS];
     for (uint32_t turn = 0; turn < packet->count; turn++) {
         uint32_t changes = UINT8_MAX;
         for (uint32_t i = 0; i < range.count; i++) {

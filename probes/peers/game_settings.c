@@ -1,5 +1,6 @@
 #include "probes/peers/game_settings.h"
 
+#include "bench/core/limits.h"
 #include "probes/peers/saved_inputs.h"
 
 static const struct setting machine_settings[] = {
@@ -96,6 +97,11 @@ static bool check_play(struct settings *game, uint32_t players, struct error *er
     const struct play_settings *play = game_settings(game, &play_table, 0);
     if (!play)
         return true;
+    if (players > LIMIT_MESH_PEERS)
+        return fail(error,
+                    "%u players are too many for lockstep or rollback; the limit is %d, and "
+                    "state-grid takes more",
+                    players, LIMIT_MESH_PEERS);
     uint32_t first = 1 + game_is_dedicated(game), last = first + players - 1;
     if (play->desync_peer != SETTING_UNSET) {
         if (play->desync_tic == SETTING_UNSET)

@@ -83,6 +83,12 @@ static void draw(struct node *node, int64_t now_ns)
     node->undrawn_tics = 0;
 }
 
+static bool turn_is_due(const struct node *node)
+{
+    return node->ticks > 0 &&
+           (node->ticks - 1) / node->tics_per_turn * node->tics_per_turn >= node->ticks_served;
+}
+
 static void serve(void *context, int64_t now_ns)
 {
     struct node *node = context;
@@ -91,7 +97,7 @@ static void serve(void *context, int64_t now_ns)
         node_wake_at(node, free_ns);
         return;
     }
-    if (node->inbox.length && (!node->reads_on_tick || node->ticks_served < node->ticks))
+    if (node->inbox.length && (!node->reads_on_tick || turn_is_due(node)))
         read_inbox(node, now_ns);
     update(node, now_ns);
     while (node->ticks_served < node->ticks && !node->left) {

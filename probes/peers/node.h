@@ -33,7 +33,7 @@ struct node {
     int64_t period_ns; /* of its own clock */
     uint32_t tics_per_turn;
     bool playing;       /* it is expected to execute tics */
-    bool reads_on_tick; /* packets wait for the next tick of the clock */
+    bool reads_on_tick; /* packets wait for the next turn of the clock */
     bool left;
 
     struct timer clock, alarm;

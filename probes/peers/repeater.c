@@ -66,10 +66,10 @@ void repeater_fill_turn(struct repeater *repeater)
 }
 
 void repeater_write_turns(const struct repeater *repeater, struct wire_writer *packet,
-                          uint32_t player, uint32_t first)
+                          uint32_t player, uint32_t first, uint32_t end)
 {
     const struct command_buffer *commands = &repeater->player.commands;
-    command_buffer_write(commands, packet, ALL_PLAYERS(commands), first, commands->complete);
+    command_buffer_write(commands, packet, ALL_PLAYERS(commands), first, end);
     uint32_t previous = 0;
     for (uint32_t i = 0; i < packet->count; i++) {
         uint32_t sample = used_in(repeater, first + i)[player];

@@ -27,9 +27,9 @@ void repeater_offer(struct repeater *repeater, uint32_t player, struct newest of
 /* On the host: makes the next turn. */
 void repeater_fill_turn(struct repeater *repeater);
 
-/* The turns from `first` on, then which of that player's samples each uses. */
+/* The turns from `first` up to `end`, then which of that player's samples each uses. */
 void repeater_write_turns(const struct repeater *repeater, struct wire_writer *packet,
-                          uint32_t player, uint32_t first);
+                          uint32_t player, uint32_t first, uint32_t end);
 void repeater_read_turns(struct repeater *repeater, struct wire_reader *packet);
 
 #endif

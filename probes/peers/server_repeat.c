@@ -10,16 +10,23 @@
 #include "probes/peers/repeater.h"
 
 enum {
-    /* The host stops once a client is this many turns behind: four minutes at 35 Hz. */
-    HISTORY_TURNS = 8192,
+    /* The host stops once a client is this many turns behind: two minutes at 35 Hz. */
+    HISTORY_TURNS = 4096,
     /* The server uses only the newest, so a long silence need not make packets longer still. */
-    MOST_SAMPLES_SENT = 32,
+    MOST_SAMPLES_SENT = 16,
+};
+
+/* What the host knows of a client. */
+struct follower {
+    uint32_t acknowledged; /* turns */
+    uint32_t usual_lag;    /* the fewest turns that an acknowledgement has been behind */
+    bool progressed;       /* since the last tick */
 };
 
 struct streamer {
     struct repeater repeater;
-    uint32_t
-        *acknowledged; /* by peer: the turns that a client holds, or the samples the host has */
+    uint32_t samples_heard;     /* by the host, as a client knows it */
+    struct follower *followers; /* by peer */
 };
 
 static void client_tick(struct node *node, int64_t now_ns)
@@ -27,7 +34,7 @@ static void client_tick(struct node *node, int64_t now_ns)
     struct streamer *client = (struct streamer *)node;
     struct player *player = &client->repeater.player;
     repeater_sample(&client->repeater, now_ns);
-    uint32_t count = player->sampled - client->acknowledged[1];
+    uint32_t count = player->sampled - client->samples_heard;
     count = count < MOST_SAMPLES_SENT ? count : MOST_SAMPLES_SENT;
 
     struct wire_writer packet;
@@ -47,9 +54,22 @@ static void client_receive(struct node *node, int64_t now_ns, uint32_t from,
     struct streamer *client = (struct streamer *)node;
     if (from != 1)
         return;
-    acknowledge(&client->acknowledged[1], wire_get(packet, 4), client->repeater.player.sampled);
+    acknowledge(&client->samples_heard, wire_get(packet, 4), client->repeater.player.sampled);
     player_read_hash(&client->repeater.player, now_ns, packet);
     repeater_read_turns(&client->repeater, packet);
+}
+
+/*
+ * Sending a long backlog on every tick would swamp a slow link for good. So a client that is a
+ * second later than usual gets it once for each sign of progress, and otherwise one turn.
+ */
+static uint32_t send_until(const struct player *player, struct follower *follower)
+{
+    uint32_t complete = player->commands.complete;
+    int64_t extra_lag = (int64_t)complete - follower->acknowledged - follower->usual_lag;
+    bool hold_back = extra_lag * node_turn_ns(&player->node) > NS_PER_S && !follower->progressed;
+    follower->progressed = false;
+    return hold_back ? follower->acknowledged + 1 : complete;
 }
 
 static void server_tick(struct node *node, int64_t now_ns)
@@ -58,7 +78,7 @@ static void server_tick(struct node *node, int64_t now_ns)
     struct player *player = &server->repeater.player;
     bool room = true;
     for (uint32_t peer = 2; peer <= node->host->peer_count; peer++)
-        room &= player->commands.complete - server->acknowledged[peer] < HISTORY_TURNS;
+        room &= player->commands.complete - server->followers[peer].acknowledged < HISTORY_TURNS;
     repeater_sample(&server->repeater, now_ns);
     if (room)
         repeater_fill_turn(&server->repeater);
@@ -69,7 +89,9 @@ static void server_tick(struct node *node, int64_t now_ns)
         wire_begin(&packet, 0);
         wire_put(&packet, server->repeater.newest[index].sample, 4);
         player_write_hash(player, &packet);
-        repeater_write_turns(&server->repeater, &packet, index, server->acknowledged[peer]);
+        repeater_write_turns(&server->repeater, &packet, index,
+                             server->followers[peer].acknowledged,
+                             send_until(player, &server->followers[peer]));
         node_send(node, now_ns, peer, &packet);
     }
 }
@@ -79,7 +101,15 @@ static void server_receive(struct node *node, int64_t now_ns, uint32_t from,
 {
     struct streamer *server = (struct streamer *)node;
     struct player *player = &server->repeater.player;
-    acknowledge(&server->acknowledged[from], wire_get(packet, 4), player->commands.complete);
+    struct follower *follower = &server->followers[from];
+    uint32_t held = wire_get(packet, 4);
+    if (held > follower->acknowledged && held <= player->commands.complete) {
+        uint32_t lag = player->commands.complete - held;
+        if (follower->acknowledged == 0 || lag < follower->usual_lag)
+            follower->usual_lag = lag;
+        follower->acknowledged = held;
+        follower->progressed = true;
+    }
     player_read_hash(player, now_ns, packet);
     struct newest offer = { .sample = wire_get(packet, 4) };
     uint32_t count = wire_get(packet, 1);
@@ -90,7 +120,7 @@ static void server_receive(struct node *node, int64_t now_ns, uint32_t from,
 
 static void finish(struct node *node, int64_t now_ns)
 {
-    free(((struct streamer *)node)->acknowledged);
+    free(((struct streamer *)node)->followers);
     repeater_finish(node, now_ns);
 }
 
@@ -104,12 +134,12 @@ static void *start(const struct topology *topology, struct peer_host *host, stru
     };
     (void)topology, (void)error;
     bool hosting = host->self == 1;
-    struct player_setup setup = { .window = 32,
-                                  .least_reach = hosting ? HISTORY_TURNS : 0,
+    struct player_setup setup = { .least_reach = hosting ? HISTORY_TURNS : WIRE_MOST_TURNS,
                                   .least_samples = HISTORY_TURNS };
     struct streamer *streamer =
         repeater_new(sizeof(*streamer), host, hosting ? &server : &client, setup);
-    streamer->acknowledged = allocate((size_t)host->peer_count + 1, sizeof(uint32_t));
+    if (hosting)
+        streamer->followers = allocate((size_t)host->peer_count + 1, sizeof(struct follower));
     return streamer;
 }
 

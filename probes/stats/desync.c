@@ -23,6 +23,7 @@ struct witness {
 
 struct desync {
     struct slot *slots;
+    uint32_t memory_tics;
     struct witness *peers; /* by peer number */
     size_t capacity;
     bool any_excluded;
@@ -30,9 +31,11 @@ struct desync {
     uint32_t tic;
 };
 
-struct desync *desync_new(void)
+struct desync *desync_new(uint32_t memory_tics)
 {
-    return allocate(1, sizeof(struct desync));
+    struct desync *desync = allocate(1, sizeof(*desync));
+    desync->memory_tics = memory_tics;
+    return desync;
 }
 
 void desync_free(struct desync *desync)
@@ -88,7 +91,7 @@ static void open_case(struct desync *desync, const struct slot *slot)
 
 static void compare(struct desync *desync, uint32_t peer, uint32_t tic, uint64_t hash)
 {
-    struct slot *slot = &desync->slots[tic % DESYNC_MEMORY_TICS];
+    struct slot *slot = &desync->slots[tic % desync->memory_tics];
     if (slot->reporters && slot->tic > tic)
         return;
     if (!slot->reporters || slot->tic < tic ||
@@ -106,7 +109,7 @@ void desync_add(struct desync *desync, uint32_t peer, uint32_t tic, uint64_t has
     if ((witness->hashed && tic <= witness->last_tic) || !counts_at(witness, tic))
         return;
     if (!desync->slots)
-        desync->slots = allocate(DESYNC_MEMORY_TICS, sizeof(struct slot));
+        desync->slots = allocate(desync->memory_tics, sizeof(struct slot));
     if (!desync->found || tic < desync->tic)
         compare(desync, peer, tic, hash);
     if (desync->found && tic == desync->tic) {

@@ -5,13 +5,11 @@
 #include <jansson.h>
 #include <stdint.h>
 
-/* Peers may report this many tics out of step, and still be compared. A prime, so that tic
- * numbers with any stride use every slot. */
-enum { DESYNC_MEMORY_TICS = 65521 };
-
 struct desync;
 
-struct desync *desync_new(void);
+/* Compares peers that report up to `memory_tics` out of step. Give a prime, so that tic numbers
+ * with any stride use all of it. */
+struct desync *desync_new(uint32_t memory_tics);
 void desync_free(struct desync *desync);
 
 /* A tic that is not above the peer's last is ignored. */

@@ -11,6 +11,9 @@
 #include "probes/stats/histogram.h"
 #include "probes/stats/stall.h"
 
+/* How far out of step peers may be: a real program may write its tics in large blocks. */
+enum { REAL_MEMORY_TICS = 262139, REFERENCE_MEMORY_TICS = 8191 };
+
 /* What adds up over peers. */
 struct tally {
     uint32_t players;    /* those with a rate */
@@ -300,6 +303,6 @@ struct probe *game_stats_new(const struct recorder_setup *setup)
     stats->setup = *setup;
     stats->capacity = (size_t)setup->peer_count + 1;
     stats->peers = allocate(stats->capacity, sizeof(*stats->peers));
-    stats->desync = desync_new();
+    stats->desync = desync_new(setup->real_programs ? REAL_MEMORY_TICS : REFERENCE_MEMORY_TICS);
     return &stats->probe;
 }

@@ -92,15 +92,23 @@ class Basics(Game):
         self.assert_near(peers[3]["final_tic"], peers[1]["final_tic"], 1)
         self.assert_near(peers[3]["lost_commands"], 60 * 35, 2)
 
+    def test_a_backlog_does_not_swamp_a_slow_link(self):
+        script = LINK + 'at("5s", function() line:outage("20s") end)'
+        peers = self.play(script, "server-repeat", "link.delay=40ms", "link.rate=128kbit",
+                          seconds=40)["peers"]
+        self.assert_near(peers[2]["final_tic"], peers[0]["final_tic"], 4)
+
 
 class Settings(Game):
     def test_input_delay_is_the_least_latency_and_masks_jitter(self):
         for topology in LOCKSTEP:
-            bare, delayed = (self.game(LINK, topology, "link.delay=8ms", "link.jitter=8ms",
-                                       f"game.input_delay={tics}") for tics in (0, 4))
+            path = ["link.delay=6ms", "link.jitter=6ms"] if topology == "ping-pong" else [
+                "link.delay=25ms", "link.jitter=20ms"]
+            bare, delayed = (self.game(LINK, topology, *path, f"game.input_delay={tics}")
+                             for tics in (0, 4))
             self.assertGreater(delayed["input_latency_ms"]["min"], 4 * PERIOD_MS - 0.01, topology)
             self.assertLess(delayed["input_latency_ms"]["mean"], 6 * PERIOD_MS, topology)
-            self.assertLessEqual(delayed["stall_ratio"], min(bare["stall_ratio"], 0.01), topology)
+            self.assertLessEqual(delayed["stall_ratio"], bare["stall_ratio"] / 3, topology)
 
     def test_a_buffer_masks_uneven_arrival_for_its_own_peer(self):
         peers = self.play(ONE_CLIENT, "server-wait", "link.delay=30ms", "link.jitter=25ms",

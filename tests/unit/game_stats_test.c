@@ -8,8 +8,10 @@ static json_t *result;
 
 static void begin(uint32_t peers, int64_t start_ms)
 {
-    probe = game_stats_new(&(struct recorder_setup){
-        .peer_count = peers, .start_ns = start_ms * NS_PER_MS, .tic_period_ns = 10 * NS_PER_MS });
+    probe = game_stats_new(&(struct recorder_setup){ .peer_count = peers,
+                                                     .real_programs = true,
+                                                     .start_ns = start_ms * NS_PER_MS,
+                                                     .tic_period_ns = 10 * NS_PER_MS });
 }
 
 static void add(uint32_t peer, int64_t at_ms, struct game_record record)

@@ -92,7 +92,8 @@ static void client_tick(struct node *node, int64_t now_ns)
     struct player *player = &ios->repeater.player;
     /* One turn stays in reserve, unless it is the only one. */
     uint32_t available = player->commands.complete - ios->run_until;
-    ios->run_until += available > 1 ? available - 1 : available;
+    for (uint32_t count = available > 1 ? available - 1 : available; count > 0; count--)
+        player_turn(player, ios->run_until++)->ready_ns = now_ns;
     client_update(node, now_ns);
 
     repeater_sample(&ios->repeater, now_ns);
@@ -129,7 +130,7 @@ static void server_tick(struct node *node, int64_t now_ns)
         struct wire_writer packet;
         begin_packet(ios, &packet, peer);
         repeater_write_turns(&ios->repeater, &packet, player_at(player, peer),
-                             ios->remotes[peer].played);
+                             ios->remotes[peer].played, player->commands.complete);
         wire_pad(&packet, SERVER_BYTES + (size_t)COMMAND_BYTES * player->players * packet.count);
         node_send(node, now_ns, peer, &packet);
     }
