@@ -11,7 +11,7 @@
 
 enum {
     PEERS_IN_TEXT = 8,
-    PEERS_IN_PAGES = 64,
+    PEERS_IN_PAGES = 32,
     SPARKLINE_WIDTH = 50,
     CHECKS_IN_TEXT = 20,
     CHECKS_IN_PAGES = 200
@@ -120,12 +120,14 @@ static void add_topology_figures(struct document *document, const json_t *figure
     };
     struct block *table = document_block(document, BLOCK_TABLE, IN_ALL);
     block_column(table, "Topology's figures", false, IN_ALL);
+    block_column(table, "Samples", true, IN_ALL);
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         block_column(table, fields[i].heading, true, IN_ALL);
     const char *name;
     json_t *figure;
     json_object_foreach((json_t *)figures, name, figure) {
         block_add(table, "%s", name);
+        block_add(table, "%s", show_at(figure, "count").text);
         for (size_t i = 0; i < COUNT_OF(fields); i++)
             block_add(table, "%s", show_metric(name, json_figure_at(figure, fields[i].path)).text);
     }

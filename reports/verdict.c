@@ -34,6 +34,7 @@ static enum tone word_game(struct text *text, const json_t *result)
     double stalled = json_figure_at(result, "game.stall_ratio"), speed = game_speed(result);
     double lost = share_of_commands(result, "game.lost_commands");
     double lag_ms = json_figure_at(result, "game.input_latency_ms.p50");
+    double dropped = json_figure_at(result, "traffic.drop_ratio");
     enum tone tone = tone_of_share(stalled);
     if (stalled == 0)
         text_add(text, "The game never stalled");
@@ -53,6 +54,10 @@ static enum tone word_game(struct text *text, const json_t *result)
         text_add(text, ", but lost %s of the players' commands", show_share(lost).text);
     else if (lag_ms > NOTICEABLE_LAG_MS)
         text_add(text, ", but input took %s to show", show_ms(lag_ms).text);
+    else if (tone_of_share(dropped) == TONE_BAD) {
+        text_add(text, ", though %s of its packets were dropped", show_share(dropped).text);
+        return TONE_FAIR;
+    }
     return tone_of_play(stalled, speed, lost, lag_ms);
 }
 
@@ -88,8 +93,7 @@ static void word_details(struct text *text, const json_t *result)
         text_add(text, "Packets arrived in batches of up to %s, every %s. ",
                  show_at(traffic, "batch.max").text, show_at(traffic, "batch.period_ms").text);
     if (keys_by_size(json_object_get(traffic, "dropped"), &key, 1))
-        text_add(text, "%s of packets were dropped (%s%s). ",
-                 show_share(dropped / json_figure_at(traffic, "sent")).text,
+        text_add(text, "%s of packets were dropped (%s%s). ", show_at(traffic, "drop_ratio").text,
                  metric_value(json_object_get(traffic, "dropped"), key) < dropped ? "chiefly " : "",
                  key);
     if (lost > 0 || repeated > 0)

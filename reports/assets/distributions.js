@@ -26,17 +26,20 @@ function histogramChart(parent, name, buckets, x) {
 }
 
 // The share that took at least so long, on a log scale, where one in a thousand still shows.
-function tailChart(parent, buckets, x) {
+function tailChart(parent, name, buckets, x) {
   const count = total(buckets.map(([, n]) => n));
   let left = count;
   const points = buckets.map(([ms, n]) => [ms, (100 * ((left -= n) + n)) / count]);
   const decades = Math.max(Math.ceil(Math.log10(count)), 2);
   const ticks = Array.from({ length: decades + 1 }, (_, decade) => +(10 ** (2 - decade)).toPrecision(1));
+  const y = { label: "This or more (%)", log: true, from: ticks[decades], to: 100 };
+  y.ticks = ticks.filter((_, index) => decades < 6 || index % 2 === 0);
+  y.format = (share) => (share < 0.001 ? share.toExponential() : String(share));
   new Chart(parent, {
-    title: "Its tail",
+    title: `${name}: the tail`,
     height: 110,
     x,
-    y: { label: "This or more (%)", log: true, from: ticks[decades], to: 100, ticks: ticks.filter((_, i) => decades < 6 || i % 2 === 0) },
+    y,
     draw(frame) {
       const steps = points.map(([ms, share]) => `V${frame.y(share)}H${frame.x(ms)}`);
       stroke(frame, BLUE, [`M${frame.left} ${frame.top}`, ...steps, `V${frame.bottom}`]);
@@ -56,7 +59,7 @@ plots.distributions = (place) => {
     const panel = html(place, "div");
     const x = fromZero(`${name} (ms)`, buckets[buckets.length - 1][0]);
     histogramChart(panel, name, buckets, x);
-    tailChart(panel, buckets, x);
+    tailChart(panel, name, buckets, x);
   }
 };
 

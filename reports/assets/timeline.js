@@ -93,7 +93,7 @@ function lineChart(parent, { title, label, unit, lines, height = 130, whole, ban
 
 // A row for each track of waits, in ms. A wait is drawn at its true length, taller when longer.
 function waitChart(parent, { noun, ink, ...spec }) {
-  const inView = (row, view) => binsIn(row.track, "max", view, (ms) => ms / 1000);
+  const inView = (row, view) => binsIn(row.track, "max", view, (ms) => ms / 1000).filter(([, ms]) => ms > 0);
   return new Chart(parent, {
     zoom: timeline,
     events: data.events,
@@ -156,13 +156,8 @@ plots.players = (place) => {
   const others = data.peer_count > series.peers.length + 1;
   const rows = series.peers.map((p) => ({ label: name(p.peer), title: name(p.peer), track: p.stall_ms }));
   if (others) rows.push({ label: "any peer", title: "Any peer", track: series.stall_ms });
-  waitChart(place, {
-    title: "Stalls",
-    note: "Drag across any plot to zoom in on time; double-click to zoom out.",
-    noun: "stall",
-    ink: RED,
-    rows,
-  });
+  html(place, "p", { class: "note" }, "Drag across a plot to zoom in on time; double-click to zoom out.");
+  if (greatest(series.stall_ms?.max ?? []) > 0) waitChart(place, { title: "Stalls", noun: "stall", ink: RED, rows });
   lineChart(place, {
     title: "Game speed",
     label: "Tics a second",

@@ -61,6 +61,8 @@ class Pages(Case):
                       "2,4", "--duration", "8s", "--seeds", 2, "--out", "sweep")
         self.lagbench("analyze", "ping.txt", "--out", "ping")
         self.lagbench("sim", "lan", "--set", "link.loss=100%", "--out", "silent", status=1)
+        self.lagbench("sim", "lan", "--topology", "state-grid", "--players", 40, "--duration", "1s",
+                      "--out", "crowd")
         with Browser() as browser:
             for folder, charts, timeline, shown in [
                 ("run", 14, "Stalls", r"peer 4\nA stall of 5\d\d ms"),
@@ -77,6 +79,7 @@ class Pages(Case):
                     self.assert_zooms(browser, chart(timeline))
                     self.assertEqual(browser.problems, [])
             self.open(browser, self.dir / "silent/report.html", 1)
+            self.open(browser, self.dir / "crowd/report.html", 8)
 
     def test_a_long_crowded_run_is_small_and_keeps_its_spike(self):
         # A slow game fills an hour of bins, and every flow and excerpt, at a thirtieth of the work.
