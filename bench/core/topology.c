@@ -1,5 +1,7 @@
 #include "bench/core/topology.h"
 
+#include "bench/core/limits.h"
+
 static const struct setting game_basics[] = {
     { .name = "rate",
       .kind = SETTING_FREQUENCY,
@@ -11,3 +13,12 @@ static const struct setting game_basics[] = {
 };
 
 const struct setting_table game_basics_table = SETTING_TABLE(game_basics, struct game_basics);
+
+bool topology_check_mesh(const struct topology *topology, uint32_t players, struct error *error)
+{
+    return players <= LIMIT_MESH_PEERS ||
+           fail(error,
+                "%u players are too many for %s, whose memory grows with their square; the limit "
+                "is %d. state-grid and stream-server take more",
+                players, topology->name, LIMIT_MESH_PEERS);
+}

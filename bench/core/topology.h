@@ -56,4 +56,7 @@ struct topology {
     struct tic_span (*tics_in)(const uint8_t *payload, size_t size);
 };
 
+/* For a `plan`: refuses more than LIMIT_MESH_PEERS players. */
+bool topology_check_mesh(const struct topology *topology, uint32_t players, struct error *error);
+
 #endif

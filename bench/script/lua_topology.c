@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/core/limits.h"
 #include "bench/core/memory.h"
 #include "bench/script/lua_peer.h"
 #include "probes/peers/game_settings.h"
 
 /* What the file sees while it is only being asked for its settings. */
 enum { SURVEY_PEERS = 4, SURVEY_RATE_HZ = 35 };
+enum { MOST_EXTRA_PEERS = 32 };
 
 /* Without metamethods, which could raise an error outside a protected call. */
 static bool push_function(lua_State *lua, const char *name)
@@ -134,6 +134,8 @@ static bool plan(const struct topology *topology, struct settings *game, uint32_
     struct sandbox *sandbox = ((const struct lua_topology *)topology)->survey->sandbox;
     lua_State *lua = sandbox_lua(sandbox);
     (void)game;
+    if (!topology_check_mesh(topology, players, error))
+        return false;
     if (!push_function(lua, "plan"))
         return true;
     lua_pushinteger(lua, players);
@@ -141,9 +143,9 @@ static bool plan(const struct topology *topology, struct settings *game, uint32_
         return false;
     lua_Integer count = lua_isnil(lua, -1) ? players : lua_tointeger(lua, -1);
     lua_pop(lua, 1);
-    if (count < players || count > LIMIT_PEERS)
-        return fail(error, "%s: plan must return the number of peers, from %u to %d",
-                    topology->name, players, LIMIT_PEERS);
+    if (count < players || count > players + MOST_EXTRA_PEERS)
+        return fail(error, "%s: plan must return the number of peers, from %u to %u",
+                    topology->name, players, players + MOST_EXTRA_PEERS);
     *peer_count = (uint32_t)count;
     return true;
 }

@@ -1,6 +1,5 @@
 #include "probes/peers/game_settings.h"
 
-#include "bench/core/limits.h"
 #include "probes/peers/saved_inputs.h"
 
 static const struct setting machine_settings[] = {
@@ -92,16 +91,9 @@ uint32_t game_tics_per_turn(struct settings *game)
     return sampling ? (uint32_t)sampling->input_every : 1;
 }
 
-static bool check_play(struct settings *game, uint32_t players, struct error *error)
+static bool check_play(struct settings *game, const struct play_settings *play, uint32_t players,
+                       struct error *error)
 {
-    const struct play_settings *play = game_settings(game, &play_table, 0);
-    if (!play)
-        return true;
-    if (players > LIMIT_MESH_PEERS)
-        return fail(error,
-                    "%u players are too many for lockstep or rollback; the limit is %d, and "
-                    "state-grid takes more",
-                    players, LIMIT_MESH_PEERS);
     uint32_t first = 1 + game_is_dedicated(game), last = first + players - 1;
     if (play->desync_peer != SETTING_UNSET) {
         if (play->desync_tic == SETTING_UNSET)
@@ -116,7 +108,8 @@ static bool check_play(struct settings *game, uint32_t players, struct error *er
 bool game_plan(const struct topology *topology, struct settings *game, uint32_t players,
                uint32_t *peer_count, struct error *error)
 {
-    (void)topology;
     *peer_count += game_is_dedicated(game);
-    return check_play(game, players, error);
+    const struct play_settings *play = game_settings(game, &play_table, 0);
+    return !play || (topology_check_mesh(topology, players, error) &&
+                     check_play(game, play, players, error));
 }

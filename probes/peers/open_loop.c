@@ -153,6 +153,8 @@ static bool plan_stream(const struct topology *topology, struct settings *game, 
     if (topology == &stream_server_topology) {
         const struct host_options *hosting = settings_values(game, &host_table);
         *peer_count = players + hosting->dedicated;
+    } else if (!topology_check_mesh(topology, players, error)) {
+        return false;
     }
     if (*peer_count < 2)
         return fail(error, "%s needs at least 2 players", topology->name);

@@ -157,6 +157,11 @@ class Settings(Game):
         self.assert_near(fairness["host_advantage_ms"], 100 + PERIOD_MS / 2, PERIOD_MS / 2)
         self.assertEqual(fairness["best_peer"], 1)
 
+    def test_too_many_players_are_refused_at_once(self):
+        for topology in ["p2p", "server-wait", "relay", "rollback", "stream-broadcast",
+                         ROOT / "examples" / "redundant.lua"]:
+            self.refuses(["check", "lan", "--topology", topology, "--players=501"], "limit is 500")
+
     def test_what_cannot_run_is_refused(self):
         for topology, setting, *mentions in [
                 ("server-repeat", "window=3", "input_delay"), ("p2p", "dedicated=true", "window"),
