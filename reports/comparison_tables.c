@@ -1,4 +1,4 @@
-#include "reports/comparison_tables.h"
+#include "reports/comparison_sections.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -198,7 +198,8 @@ void comparison_add_groups(struct document *document, const json_t *grid)
     const json_t *groups = json_object_get(grid, "groups");
     for (size_t g = 0; g < json_array_size(groups) && g < GROUPS_IN_TEXT; g++) {
         const json_t *group = json_array_get(groups, g);
-        document_say(document, BLOCK_HEADING, IN_TEXT, "%s", text_at(group, "title"));
+        if (json_array_size(groups) > 1)
+            document_say(document, BLOCK_HEADING, IN_TEXT, "%s", text_at(group, "title"));
         struct block *table = document_block(document, BLOCK_TABLE, IN_TEXT);
         const struct field *fields = add_columns(table, grid);
         double most = fields == game_fields ? 1 : grid_most(grid, fields->path);
