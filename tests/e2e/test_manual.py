@@ -6,6 +6,14 @@ import subprocess
 
 from harness import ROOT, Case
 
+STANDARD_LUA = {"assert", "error", "getmetatable", "ipairs", "load", "next", "pairs", "pcall",
+                "print", "rawequal", "rawget", "rawlen", "rawset", "select", "setmetatable",
+                "tonumber", "tostring", "type", "xpcall"}
+LIST_FUNCTIONS = """
+for name, value in pairs(_G) do
+    if type(value) == "function" then print("global " .. name) end
+end
+"""
 ZSH_TYPIST = r"""
 zmodload zsh/zpty
 zpty shell zsh -f
@@ -70,16 +78,20 @@ class Manual(Case):
         self.assertIn("compare wifi-adhoc --topology=p2p,server-wait --set wifi.frame_error=5%",
                       done.stdout)
 
+    def assert_defined(self, definitions, *words):
+        """The functions that a script printed with LIST_FUNCTIONS are those that are defined."""
+        printed = self.lagbench("sim", *words, "--duration", "100ms", status=None).stderr
+        self.assertEqual(set(re.findall(r"global (\w+)", printed)) - STANDARD_LUA,
+                         set(re.findall(r"^function (\w+)\(", definitions, re.M)))
+
+    def test_editor_definitions_cover_what_a_topology_can_call(self):
+        self.write("mine.lua", LIST_FUNCTIONS + "function tick() end")
+        definitions = (ROOT / "packaging/luals/topology.lua").read_text() + "function now() end"
+        self.assert_defined(definitions, "lan", "--topology", "mine.lua")
+
     def test_editor_definitions_cover_what_a_scenario_can_call(self):
         definitions = self.manual("luals") + (ROOT / "packaging/luals/scenario.lua").read_text()
-        standard = {"assert", "error", "getmetatable", "ipairs", "load", "next", "pairs", "pcall",
-                    "print", "rawequal", "rawget", "rawlen", "rawset", "select", "setmetatable",
-                    "tonumber", "tostring", "type", "xpcall"}
-        name = self.scenario('for name, value in pairs(_G) do\n'
-                             '    if type(value) == "function" then print(name) end\nend\n'
-                             'peers { on = link {} }')
-        offered = set(self.lagbench("sim", name, "--duration", "100ms").stderr.split()) - standard
-        self.assertEqual(offered, set(re.findall(r"^function (\w+)\(", definitions, re.M)))
+        self.assert_defined(definitions, self.scenario(LIST_FUNCTIONS + "peers { on = link {} }"))
 
         for mistake in "wire:nonsense()", "wire:on_packet(function(p) return p.nonsense end)":
             name = self.scenario(f"local wire = link {{}} peers {{ on = wire }} {mistake}")
