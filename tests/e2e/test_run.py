@@ -226,7 +226,7 @@ for tic in $(seq 0 29); do
     printf '%s %s\\r\\n' $tic $state >&$LAGBENCH_TICS_FD
     sleep 0.02
 done
-echo done > /dev/fd/$LAGBENCH_TICS_FD
+printf done > /dev/fd/$LAGBENCH_TICS_FD
 """)
         result = self.run_peers(LINK, "--players", 3, "--peer", "sh game.sh", status=1)
         self.assertEqual(result["game"]["desync"], {"tic": 17, "peers": [3]})

@@ -10,9 +10,10 @@
 
 #define LONGEST_WAIT_NS (100 * NS_PER_MS) /* an interrupt may come just before a wait */
 #define STATUS_INTERVAL_NS NS_PER_S
-/* Lateness that a game could feel: often a little, or once most of a tic. */
+/* Lateness that a game could feel: often a little, or once a whole tic. */
 #define USUAL_LATENESS_LIMIT_NS (2 * NS_PER_MS)
-#define WORST_LATENESS_LIMIT_NS (20 * NS_PER_MS)
+#define WORST_LATENESS_LIMIT_NS (30 * NS_PER_MS)
+#define OFTEN_PACKETS 100
 #define CLOCK_READING_NS (2 * NS_PER_US)
 
 /* Reading the real-time clock first can only make stamps seem later, so nothing is early. */
@@ -105,7 +106,8 @@ static void warn_of_overload(struct emulator *emulator)
 {
     struct warnings *warnings = &emulator->experiment->scenario->warnings;
     double usual_ns = histogram_percentile(&emulator->lateness, 0.95);
-    if (usual_ns > USUAL_LATENESS_LIMIT_NS || emulator->lateness.max > WORST_LATENESS_LIMIT_NS)
+    bool often = emulator->lateness.count >= OFTEN_PACKETS && usual_ns > USUAL_LATENESS_LIMIT_NS;
+    if (often || emulator->lateness.max > WORST_LATENESS_LIMIT_NS)
         warnings_add(warnings,
                      "the emulator could not keep up: it sent packets up to %.1f ms late (95%% "
                      "within %.2f ms). That is lagbench's own delay, on top of the network's; free "

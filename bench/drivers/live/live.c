@@ -31,6 +31,7 @@ struct live {
     int64_t window_start_ns, window_frames;
 
     bool waits_for_server;
+    unsigned relayed_ports;                      /* on the server's loopback, but not its own */
     int64_t server_deadline_ns, server_check_ns; /* on wall_clock_ns */
 };
 
@@ -50,8 +51,7 @@ static bool server_is_ready(struct live *live)
     if (now_ns < live->server_check_ns)
         return false;
     live->server_check_ns = now_ns + SERVER_CHECK_NS;
-    struct open_ports open = ports_find(&live->site.namespaces, 1, 0, 0);
-    return open.reachable || open.loopback_ipv4 || open.loopback_ipv6;
+    return ports_find(&live->site.namespaces, 1, 0, 0).count > live->relayed_ports;
 }
 
 static void watch(struct transport *transport, struct waiter *waiter)
@@ -138,6 +138,7 @@ static bool has_traffic(struct hub *hub)
 /* The scenario's clock waits for the server, unless that has something to send meanwhile. */
 static void await_server(struct live *live)
 {
+    live->relayed_ports = ports_find(&live->site.namespaces, 1, 0, 0).count;
     live->server_deadline_ns = wall_clock_ns() + SERVER_PATIENCE_NS;
     peer_group_start(live->site.group, 1);
     while (!interrupt_requested() && !server_is_ready(live)) {
@@ -171,7 +172,8 @@ static void start(struct live *live)
 
 static void warn_of_hidden_server(struct live *live)
 {
-    if (!live->site.plan->has_server || live->options->forwarded_count > 0)
+    if (!live->site.plan->has_server || live->options->forwarded_count > 0 ||
+        live->relayed_ports > 0)
         return;
     struct open_ports open = ports_find(&live->site.namespaces, 1, 0, 0);
     unsigned port = open.loopback_ipv4 ? open.loopback_ipv4 : open.loopback_ipv6;

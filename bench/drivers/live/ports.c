@@ -49,6 +49,7 @@ static void read_line(struct search *search, const struct table *table, const ch
     uint16_t *slot = !is_loopback(local, table->ipv6) ? &search->found.reachable
                      : table->ipv6 && !mapped         ? &search->found.loopback_ipv6
                                                       : &search->found.loopback_ipv4;
+    search->found.count++;
     if (!*slot)
         *slot = port;
 }

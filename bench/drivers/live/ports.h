@@ -6,8 +6,9 @@
 
 #include "bench/drivers/live/namespaces.h"
 
-/* The first ones found; 0 for none. */
 struct open_ports {
+    unsigned count;
+    /* The first ones found; 0 for none. */
     uint16_t reachable;
     uint16_t loopback_ipv4, loopback_ipv6; /* bound to 127.0.0.1 or ::1 alone */
 };

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "bench/core/memory.h"
@@ -36,6 +37,7 @@ struct peer_group {
     bool terminated;
     bool broken; /* a reference peer has failed */
     int64_t realtime_origin_ns;
+    struct termios terminal_mode;
 };
 
 static bool open_member(struct peer_group *group, uint32_t peer, const char *run_folder,
@@ -57,6 +59,8 @@ struct peer_group *peer_group_new(struct experiment *experiment, const struct pe
     group->plan = plan;
     group->members = allocate(plan->count + 1, sizeof *group->members);
     group->epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (plan->interactive)
+        tcgetattr(STDIN_FILENO, &group->terminal_mode);
 
     char *folder = group->epoll < 0 ? NULL : realpath(experiment->folder, NULL);
     bool opened = folder || fail(error, "%s: %s", experiment->folder, strerror(errno));
@@ -69,15 +73,23 @@ struct peer_group *peer_group_new(struct experiment *experiment, const struct pe
     return NULL;
 }
 
+/* A shell that was killed leaves the terminal in its own mode. */
+static void reclaim_terminal(const struct peer_group *group)
+{
+    terminal_claim();
+    tcsetattr(STDIN_FILENO, TCSANOW, &group->terminal_mode);
+}
+
 static void kill_and_reap(struct peer_group *group)
 {
     for (uint32_t peer = 1; peer <= group->plan->count; peer++)
         keeper_kill(&group->members[peer].keeper);
     for (uint32_t peer = 1; peer <= group->plan->count; peer++) {
         struct member *member = &group->members[peer];
-        if (member->keeper.pid && peer == group->plan->interactive)
-            terminal_claim();
+        bool has_terminal = member->keeper.pid && peer == group->plan->interactive;
         keeper_reap(&member->keeper);
+        if (has_terminal)
+            reclaim_terminal(group);
         member->kept = false;
     }
     group->kept_count = 0;
@@ -171,12 +183,15 @@ void peer_group_read_tics(struct peer_group *group, uint32_t peer, int64_t now_n
 static void note_exit(struct peer_group *group, uint32_t peer, int64_t now_ns)
 {
     if (peer == group->plan->interactive)
-        terminal_claim();
+        reclaim_terminal(group);
     peer_group_read_tics(group, peer, now_ns);
     if (group->terminated)
         return;
+    bool clean = group->members[peer].keeper.report.wait_status == 0;
+    if (clean)
+        tic_reader_finish(&group->members[peer].tics, now_ns);
     /* The others could only wait for it until the duration. */
-    group->broken |= group->plan->reference && group->members[peer].keeper.report.wait_status != 0;
+    group->broken |= group->plan->reference && !clean;
     if (!group->plan->reference)
         recorder_game(group->experiment->recorder,
                       &(struct game_record){ .event = GAME_LEFT, .peer = peer, .at_ns = now_ns });

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <unistd.h>
 
-enum { PIPE_BYTES = 65536, QUOTED_BYTES = 40 };
+enum { PIPE_BYTES = 65536, STDIO_BUFFER_BYTES = 4096, QUOTED_BYTES = 40 };
 
 static void complain(struct tic_reader *reader)
 {
@@ -51,6 +51,15 @@ bool tic_reader_read(struct tic_reader *reader, int64_t now_ns)
         else if (reader->length < sizeof reader->line - 1)
             reader->line[reader->length++] = bytes[i];
     }
-    /* A last line with no end is left out: a hash cut short by a kill would look like a desync. */
+    if (size >= STDIO_BUFFER_BYTES && isdigit((unsigned char)reader->line[0]) && !reader->run_over)
+        warnings_add(&reader->experiment->scenario->warnings,
+                     "peer %u's tics came many at once, so their times say little; flush "
+                     "LAGBENCH_TICS_FD after each line",
+                     reader->peer);
     return size != 0;
+}
+
+void tic_reader_finish(struct tic_reader *reader, int64_t now_ns)
+{
+    take_line(reader, now_ns);
 }

@@ -20,5 +20,7 @@ struct tic_reader {
 
 /* Records what has been written, at `now_ns` at the latest. False once nobody can write more. */
 bool tic_reader_read(struct tic_reader *reader, int64_t now_ns);
+/* After a clean exit: takes a last line that has no end. A crash may have cut its hash short. */
+void tic_reader_finish(struct tic_reader *reader, int64_t now_ns);
 
 #endif
