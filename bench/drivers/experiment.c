@@ -202,6 +202,10 @@ static void fail_if_nothing_crossed(struct experiment *experiment)
                                "no packet crossed the network: none of the %.0f that "
                                "were sent arrived",
                                sent);
+    else if (text_same(experiment->options->driver, "proxy"))
+        experiment_add_failure(
+            experiment,
+            "no packet crossed the network: clients must send UDP to the --listen address");
     else
         experiment_add_failure(experiment, "no packet crossed the network%s",
                                experiment->scenario->topology

@@ -25,9 +25,7 @@ static uint64_t hash_in(const char *text)
 
 TEST(a_game_writes_a_tic_and_perhaps_a_hash)
 {
-    static const char *const plain[] = { "42", " 42 ", "42\r", "042\t",
-                                         "\xef\xbb\xbf"
-                                         "42" };
+    static const char *const plain[] = { "42", " 42 ", "42\r", "042\t", "\357\273\27742" };
     for (size_t i = 0; i < COUNT_OF(plain); i++) {
         assert_int_equal(parse(plain[i]), TIC_LINE_RECORD);
         assert_int_equal(line.record.tic, 42);

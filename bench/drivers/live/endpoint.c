@@ -11,7 +11,7 @@ static bool resolve(struct endpoint *endpoint, const char *host, uint16_t port, 
 {
     struct addrinfo wanted = { .ai_socktype = SOCK_DGRAM }, *found;
     int code = getaddrinfo(host, NULL, &wanted, &found);
-    if (code != 0)
+    if (code != 0 || !found)
         return fail(error, "cannot find the address '%s': %s", host, gai_strerror(code));
     /* For a name with both, such as localhost: more servers listen on IPv4. */
     const struct addrinfo *best = found;
