@@ -41,8 +41,7 @@ static bool check_key_is_free(const struct grid *grid, const struct axis *axis, 
         }
     }
     for (size_t i = 0; i < grid->base->scenario.set_count; i++) {
-        const char *set = grid->base->scenario.sets[i];
-        char *key = text_copy_part(set, strcspn(set, "="));
+        char *key = assignment_key(grid->base->scenario.sets[i]);
         bool same = text_same(key, axis->key);
         free(key);
         if (same)
@@ -57,7 +56,7 @@ static bool read_varied(const struct grid *grid, const char *text, struct axis *
     size_t equals = strcspn(text, "=");
     if (equals == 0 || !text[equals])
         return fail(error, "expected KEY=A,B, such as game.input_delay=0,2,4");
-    axis->key = text_copy_part(text, equals);
+    axis->key = assignment_key(text);
     return check_key_is_free(grid, axis, error) && axis_add_list(axis, text + equals + 1, error);
 }
 

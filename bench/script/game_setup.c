@@ -96,7 +96,9 @@ bool game_assign(struct script *script, struct setting_scope scope, const struct
     if (!scope.peer && text_same(name, "topology"))
         return true;
 
-    if (!settings_find(scenario->game, name) && topology_that_takes(name)) {
+    /* Only the comparison knows its Lua topologies, so it checks the command line's names. */
+    bool checked_later = script->options->spare_game_settings && !entry->line;
+    if (!settings_find(scenario->game, name) && (checked_later || topology_that_takes(name))) {
         if (script->options->spare_game_settings || (!scenario->topology && entry->line)) {
             warnings_add(&scenario->warnings, "game.%s is left out for %s, where it has no use",
                          name, scenario->topology ? scenario->topology->name : "real programs");

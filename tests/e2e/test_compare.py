@@ -4,6 +4,7 @@ import shlex
 import signal
 import statistics
 
+from harness import ROOT
 from sweeps import LOSSY, SweepCase, timeless
 
 DEMO = ["wifi-ap", "wifi-broadcast-batching", "bluetooth-surge", "3g"]
@@ -103,6 +104,13 @@ class Compare(SweepCase):
         self.assertEqual(["game.sync" in run["command"] for run in result["runs"]], [False, True])
         self.refuses(["compare", "lan", "--topology", "p2p,server-wait", "--set", "game.sync=old"],
                      "game.sync", "input_delay")
+
+    def test_a_lua_topology_with_its_own_setting_competes(self):
+        result = self.compare("--topology", f"p2p,{ROOT}/examples/redundant.lua",
+                              "--vary", "game.copies = 1, 3")
+        digests = [run["digest"] for run in result["runs"]]
+        self.assertEqual(digests[0], digests[1])
+        self.assertNotEqual(digests[2], digests[3])
 
     def test_mistakes_are_refused_before_any_run(self):
         self.write("late.lua", LOSSY + 'at("2s", function() wire:set { los = "1%" } end)\n')

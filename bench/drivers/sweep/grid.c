@@ -90,9 +90,18 @@ void cell_close(struct cell *cell)
     json_decref(cell->vary);
 }
 
+char *assignment_key(const char *assignment)
+{
+    assignment += strspn(assignment, " ");
+    size_t length = strcspn(assignment, "=");
+    while (length > 0 && assignment[length - 1] == ' ')
+        length--;
+    return text_copy_part(assignment, length);
+}
+
 bool setting_is_spare(const struct scenario *scenario, const char *assignment)
 {
-    char *key = text_copy_part(assignment, strcspn(assignment, "="));
+    char *key = assignment_key(assignment);
     char *dot = strchr(key, '.');
     bool spare = false;
     if (dot) {

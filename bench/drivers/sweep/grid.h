@@ -35,6 +35,9 @@ double grid_cell_count(const struct grid *grid);
 
 void cell_open(struct cell *cell, const struct grid *grid, size_t index);
 void cell_close(struct cell *cell);
+
+/* The KEY of KEY=VALUE, without the spaces around it. Free it. */
+char *assignment_key(const char *assignment);
 /* Whether KEY=VALUE is a game setting that this scenario's topology does not take. */
 bool setting_is_spare(const struct scenario *scenario, const char *assignment);
 
