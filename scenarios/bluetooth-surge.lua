@@ -5,6 +5,7 @@ local piconet = bluetooth {
     hold_every = "500ms",
     hold_length = "80ms",
     max_slots = 1,
+    turn_length = "5ms",
     frame_error = "1%",
     stack_delay = "5ms",
 }

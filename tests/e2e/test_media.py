@@ -36,6 +36,11 @@ class BuiltIn(Case):
                             - wifi["game"]["input_latency_ms"]["mean"])
                 self.assert_near(extra_ms, FRAME_MS, FRAME_MS / 2)
 
+    def test_open_loop_traffic_shows_the_surges_too(self):
+        for topology in "stream-p2p", "stream-server", "stream-broadcast":
+            result = self.play("bluetooth-surge", topology)
+            self.assert_near(result["traffic"]["batch"]["period_ms"], 500, 10)
+
     def test_the_surge_period_is_the_holds(self):
         result = self.play("bluetooth-surge", "p2p", "--set", "bluetooth.hold_every=800ms")
         self.assert_near(result["traffic"]["batch"]["period_ms"], 800, 15)

@@ -139,6 +139,13 @@ static void poll_ends(void *context, int64_t now_ns)
     transmit(piconet, now_ns, &slave->to_master, answer_ends);
 }
 
+static void exchange(struct piconet *piconet, int64_t now_ns)
+{
+    piconet->exchanging = true;
+    piconet->exchange_start_ns = now_ns;
+    transmit(piconet, now_ns, &piconet->devices[piconet->slave].from_master, poll_ends);
+}
+
 static void start_exchange(void *context, int64_t now_ns)
 {
     struct piconet *piconet = context;
@@ -150,6 +157,12 @@ static void start_exchange(void *context, int64_t now_ns)
         return;
     }
 
+    if (now_ns < piconet->turn_end_ns && is_slave(piconet, piconet->slave) &&
+        turn_ns(piconet, &piconet->devices[piconet->slave], now_ns) == now_ns) {
+        exchange(piconet, now_ns);
+        return;
+    }
+
     int64_t soonest_ns = TIME_NEVER;
     for (uint32_t step = 1; step <= piconet->device_count; step++) {
         uint32_t next = (piconet->slave + step) % piconet->device_count;
@@ -158,9 +171,8 @@ static void start_exchange(void *context, int64_t now_ns)
         soonest_ns = time_min(soonest_ns, turn_ns(piconet, &piconet->devices[next], now_ns));
         if (soonest_ns == now_ns) {
             piconet->slave = next;
-            piconet->exchanging = true;
-            piconet->exchange_start_ns = now_ns;
-            transmit(piconet, now_ns, &piconet->devices[next].from_master, poll_ends);
+            piconet->turn_end_ns = now_ns + piconet->devices[next].values->turn_ns;
+            exchange(piconet, now_ns);
             return;
         }
     }

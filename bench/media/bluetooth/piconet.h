@@ -48,7 +48,7 @@ struct piconet {
     uint32_t slave;
     struct baseband_packet on_air; /* no bytes in a bare poll or answer */
     bool exchanging, master_sent_data;
-    int64_t exchange_start_ns;
+    int64_t exchange_start_ns, turn_end_ns;
     uint64_t attempts, failures;
 };
 

@@ -23,6 +23,8 @@ static const struct setting declared[] = {
       SETTING_PER_PEER, "The longest packet, in slots of 625 us" },
     { "poll_interval", SETTING_TIME, FIELD(poll_ns), "25ms", "1.25ms", "10s", NULL,
       SETTING_PER_PEER, "How long a slave with nothing to say waits for its next turn" },
+    { "turn_length", SETTING_TIME, FIELD(turn_ns), "0ms", NULL, "10s", NULL, SETTING_PER_PEER,
+      "How long the master stays with a slave while data flows; 0 for one exchange" },
     { "sniff", SETTING_TIME, FIELD(sniff_ns), NULL, "1.25ms", "40s", NULL, SETTING_PER_PEER,
       "Sniff mode: a slave listens once in this interval, and stays while data flows" },
     { "frame_error", SETTING_SHARE, FIELD(frame_error), "0%", NULL, NULL, NULL, SETTING_PER_PEER,

@@ -10,7 +10,7 @@ enum bluetooth_master { MASTER_PEER, MASTER_ACCESS_POINT };
 struct bluetooth_settings {
     int master;
     int packet_type, most_slots; /* the row of, and the last column in, the table of payloads */
-    int64_t poll_ns, sniff_ns;
+    int64_t poll_ns, sniff_ns, turn_ns;
     double frame_error;
     int64_t retry_limit;
     int64_t queue;
