@@ -2,7 +2,7 @@
 # program. The rest stay out of it, and so do the tests, which keeps a rebuild quick.
 
 HOT_SOURCES := $(addprefix bench/core/,events.c packet.c frame.c address.c) \
-	bench/media/forwarding.c bench/media/network.c $(wildcard bench/media/wifi/*.c) \
+	$(wildcard bench/media/*.c bench/media/wifi/*.c) \
 	bench/drivers/experiment.c bench/drivers/sim.c probes/recorder.c \
 	$(addprefix probes/stats/,arrival_stats.c arrival_pattern.c histogram.c)
 

@@ -68,6 +68,13 @@ void recorder_fate(struct recorder *recorder, const struct packet_record *record
             recorder->probes[i]->fate(recorder->probes[i], record);
 }
 
+void recorder_aired(struct recorder *recorder, int64_t sent_ns)
+{
+    for (size_t i = 0; i < recorder->count; i++)
+        if (recorder->probes[i]->aired)
+            recorder->probes[i]->aired(recorder->probes[i], sent_ns);
+}
+
 void recorder_game(struct recorder *recorder, const struct game_record *record)
 {
     for (size_t i = 0; i < recorder->count; i++)

@@ -19,6 +19,8 @@ struct probe {
     /* Once per receiver. `first` marks one record of each datagram that a peer sent. */
     void (*sent)(struct probe *probe, const struct packet_record *record, bool first);
     void (*fate)(struct probe *probe, const struct packet_record *record);
+    /* Once per data frame on a radio, however many listen; its packet was sent at `sent_ns`. */
+    void (*aired)(struct probe *probe, int64_t sent_ns);
     void (*game)(struct probe *probe, const struct game_record *record);
     void (*medium)(struct probe *probe, const struct medium_record *record);
     /* Adds its keys. Probes finish in the order they were added. */
@@ -46,6 +48,7 @@ void recorder_add(struct recorder *recorder, struct probe *probe);
 /* Each flow's fates, and each peer's game records, must come in time order. */
 void recorder_sent(struct recorder *recorder, const struct packet_record *record, bool first);
 void recorder_fate(struct recorder *recorder, const struct packet_record *record);
+void recorder_aired(struct recorder *recorder, int64_t sent_ns);
 void recorder_game(struct recorder *recorder, const struct game_record *record);
 void recorder_medium(struct recorder *recorder, const struct medium_record *record);
 

@@ -35,6 +35,13 @@ static void on_fate(struct probe *probe, const struct packet_record *record)
         window->causes->fate(window->causes, record);
 }
 
+static void on_aired(struct probe *probe, int64_t sent_ns)
+{
+    struct window *window = (struct window *)probe;
+    if (sent_ns >= window->from_ns && sent_ns < window->to_ns)
+        recorder_aired(window->recorder, sent_ns);
+}
+
 /* Earlier events are not counted, but reveal a stall that is under way when the window opens. */
 static void on_game(struct probe *probe, const struct game_record *record)
 {
@@ -79,6 +86,7 @@ struct probe *window_new(const struct recorder_setup *setup, int64_t from_ns, in
     *window = (struct window){
         .probe = { .sent = on_sent,
                    .fate = on_fate,
+                   .aired = on_aired,
                    .game = on_game,
                    .finish = finish,
                    .destroy = destroy },

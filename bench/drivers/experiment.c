@@ -25,6 +25,11 @@ static void observe_fate(void *recorder, const struct packet_record *record)
     recorder_fate(recorder, record);
 }
 
+static void observe_aired(void *recorder, int64_t sent_ns)
+{
+    recorder_aired(recorder, sent_ns);
+}
+
 static void sample_media(void *context, int64_t now_ns)
 {
     struct experiment *experiment = context;
@@ -105,7 +110,8 @@ struct experiment *experiment_open(const struct experiment_options *options,
                      "game.save_inputs saves nothing without a run folder: use sim --out DIR");
     expectations_watch(scenario->expectations, experiment->recorder);
     network_observe(scenario->network,
-                    (struct network_observer){ observe_sent, observe_fate, experiment->recorder });
+                    (struct network_observer){ observe_sent, observe_fate, observe_aired,
+                                               experiment->recorder });
     if (setup.plots)
         timer_set(scenario->events, &experiment->sampler, SAMPLE_INTERVAL_NS);
 
@@ -141,18 +147,6 @@ static json_t *failures_of(json_t *result)
     return json_object_get(result, "failures");
 }
 
-/* Each listener's flow counts a broadcast's frames, but they were on the air only once. */
-static void count_air_frames(const struct network *network, json_t *result)
-{
-    uint64_t frames = 0;
-    const struct medium *medium;
-    for (size_t i = 0; (medium = network_medium(network, i)); i++)
-        frames += medium->air_frames;
-    if (frames)
-        json_object_set_new(json_object_get(result, "traffic"), "air_frames",
-                            json_integer((json_int_t)frames));
-}
-
 void experiment_conclude(struct experiment *experiment, bool interrupted)
 {
     const struct scenario *scenario = experiment->scenario;
@@ -172,7 +166,6 @@ void experiment_conclude(struct experiment *experiment, bool interrupted)
 
     network_finish(scenario->network, end_ns);
     recorder_finish(experiment->recorder, end_ns, &experiment->findings);
-    count_air_frames(scenario->network, result);
     input_log_check_replay(experiment->scenario, result);
     json_object_set_new(result, "emulator",
                         json_pack("{so sn}", "lateness_us",

@@ -94,11 +94,7 @@ void medium_fan_out_beyond(struct medium *medium, int64_t now_ns, struct packet 
 struct packet *medium_take_bridge_copy(struct medium *medium, struct packet *packet);
 
 /* Counts one data frame on the air for a peer's packet, whether first try, retry or relay. */
-static inline void medium_count_air_frame(struct medium *medium, struct packet *packet)
-{
-    medium->air_frames++;
-    packet->air_frames++;
-}
+void medium_count_air_frame(struct medium *medium, struct packet *packet);
 
 /* Notes that packets joined (+) or left (-) its queues, for the report's queue depth. */
 static inline void medium_count_queued(struct medium *medium, int change)

@@ -1,5 +1,4 @@
-/* Media joined by an ideal bridge, with the peers' interfaces on them. Accounts for every packet.
- */
+/* Media joined by an ideal bridge, with the peers' interfaces on them. */
 #ifndef LAGBENCH_MEDIA_NETWORK_H
 #define LAGBENCH_MEDIA_NETWORK_H
 
@@ -17,11 +16,13 @@ struct interface {
     int64_t outage_until_ns;
 };
 
-/* Where the network's records go. */
+/* Where the network's records go. Any callback may be NULL. */
 struct network_observer {
     /* Once per receiver. `first` marks one record of each datagram that a peer sent. */
     void (*sent)(void *context, const struct packet_record *record, bool first);
     void (*fate)(void *context, const struct packet_record *record);
+    /* Once per data frame on a radio, however many listen; its packet was sent at `sent_ns`. */
+    void (*aired)(void *context, int64_t sent_ns);
     void *context;
 };
 

@@ -222,7 +222,10 @@ bool udp_flows_take(struct udp_flows *flows, const struct datagram *datagram, st
         return true;
     flow->datagrams++;
     flow->untimed |= !datagram->timed;
-    flow->unclaimed_air_frames += datagram->radio != NULL;
+    if (datagram->radio) {
+        flow->unclaimed_air_frames++;
+        recorder_aired(flows->analysis->recorder, datagram->at_ns);
+    }
     if (datagram->retry)
         return true;
 
@@ -235,7 +238,7 @@ bool udp_flows_take(struct udp_flows *flows, const struct datagram *datagram, st
            take_arrival(flows, flow, &datagram->view, sighting, error);
 }
 
-/* The recorder heard nothing of the retries and hops after a flow's last arrival. */
+/* No record claimed the retries and hops after a flow's last arrival. */
 static void add_air_frames(json_t *object, uint32_t count)
 {
     json_t *frames = json_object_get(object, "air_frames");
@@ -262,7 +265,6 @@ static void complete_entry(const struct udp_flows *flows, const struct flow *flo
                         flow->shows_loss ? json_integer((json_int_t)flow->missing) : json_null());
     json_object_set_new(flow->entry, "tics_per_second", json_figure(tics_per_second(&flow->tics)));
     add_air_frames(flow->entry, flow->unclaimed_air_frames);
-    add_air_frames(traffic, flow->unclaimed_air_frames);
     if (flow->untimed) {
         forget_timing(flow->entry);
         forget_timing(traffic);

@@ -24,8 +24,8 @@ struct arrival_stats {
     struct recorder_setup setup;
     struct flow **slots; /* open addressing; never more than half full */
     size_t slot_count, flow_count;
-    uint64_t datagrams;
-    uint64_t *ticks; /* of each peer's clock */
+    uint64_t datagrams, air_frames; /* a broadcast counts once here, but in every flow */
+    uint64_t *ticks;                /* of each peer's clock */
     size_t tick_capacity;
 };
 
@@ -130,6 +130,12 @@ static void note_fate(struct probe *probe, const struct packet_record *record)
     pattern_add(&flow->pattern, record->at_ns);
 }
 
+static void note_aired(struct probe *probe, int64_t sent_ns)
+{
+    (void)sent_ns;
+    ((struct arrival_stats *)probe)->air_frames++;
+}
+
 static void note_game(struct probe *probe, const struct game_record *record)
 {
     struct arrival_stats *stats = (struct arrival_stats *)probe;
@@ -217,6 +223,7 @@ static void finish(struct probe *probe, int64_t end_ns, struct findings *finding
     rates.batch_period_ns = periodic ? periods_ns[(periodic - 1) / 2] : NAN;
     rates.seconds = time_to_s(real ? active_ns : run_ns);
     all.datagrams = stats->datagrams;
+    all.air_frames = stats->air_frames;
     json_t *traffic = json_object();
     totals_write(&all, rates, traffic);
     json_object_set_new(findings->result, "traffic", traffic);
@@ -247,6 +254,7 @@ struct probe *arrival_stats_new(const struct recorder_setup *setup)
     struct arrival_stats *stats = allocate(1, sizeof *stats);
     stats->probe = (struct probe){ .sent = note_sent,
                                    .fate = note_fate,
+                                   .aired = note_aired,
                                    .game = note_game,
                                    .finish = finish,
                                    .destroy = destroy };

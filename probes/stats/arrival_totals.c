@@ -9,8 +9,6 @@ void totals_merge(struct arrival_totals *into, const struct arrival_totals *from
     into->sent += from->sent;
     into->duplicated += from->duplicated;
     into->corrupted += from->corrupted;
-    into->datagrams += from->datagrams;
-    into->air_frames += from->air_frames;
     into->payload_bytes += from->payload_bytes;
     into->with_causes += from->with_causes;
     into->jitter_sum_ns += from->jitter_sum_ns;

@@ -20,6 +20,7 @@ struct arrival_totals {
     struct pattern_counts pattern;
 };
 
+/* Leaves out `datagrams` and `air_frames`, in which the flows of a broadcast overlap. */
 void totals_merge(struct arrival_totals *into, const struct arrival_totals *from);
 void totals_release(struct arrival_totals *totals);
 

@@ -39,6 +39,12 @@ class Expectations(Case):
             judged = self.judge(*(f"{name} == {value!r}" for name, value in numbers(holder, path)))
             self.assertGreater(len(judged), 20)
 
+    def test_a_window_counts_a_broadcasts_air_frames_once(self):
+        result = self.result("sim", "wifi-adhoc", "--topology", "stream-broadcast", "--duration",
+                             "4s", "--expect", "traffic.air_frames > 0 from 1s to 3s")
+        self.assertEqual(result["traffic"]["air_frames"], 4 * 35 * 4)
+        self.assertEqual(result["expectations"][0]["value"], 4 * 35 * 2)
+
     def test_spellings(self):
         peer = self.judge(*(f"{name}.stall_ratio<1" for name in [
             "peers.2", "peers[2]", "peer2", "peer.2", "peers.peer2", "game.peer2"]))

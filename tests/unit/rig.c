@@ -56,7 +56,7 @@ void rig_open_seeded(const char *script, uint32_t peers, uint64_t seed)
     struct error error = { 0 };
     if (load(script, peers, seed, &error))
         network_observe(rig.scenario->network,
-                        (struct network_observer){ note_sent, note_fate, NULL });
+                        (struct network_observer){ .sent = note_sent, .fate = note_fate });
     else
         fail_msg("%s\n%s", script, error.message);
 }

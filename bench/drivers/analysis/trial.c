@@ -25,19 +25,6 @@ static void receive(void *context, int64_t now_ns, const struct interface *to,
         sample->delay_ns = now_ns - sample->sent_ns;
 }
 
-static void ignore_sent(void *context, const struct packet_record *record, bool first)
-{
-    (void)context;
-    (void)record;
-    (void)first;
-}
-
-static void ignore_fate(void *context, const struct packet_record *record)
-{
-    (void)context;
-    (void)record;
-}
-
 bool trial_run(const char *lua, struct timeline *probes, struct error *error)
 {
     const struct scenario_options options = {
@@ -47,7 +34,6 @@ bool trial_run(const char *lua, struct timeline *probes, struct error *error)
     if (!scenario)
         return false;
     struct trial trial = { scenario->network, probes };
-    network_observe(scenario->network, (struct network_observer){ ignore_sent, ignore_fate, NULL });
     network_receive_with(scenario->network, receive, &trial);
     bool sound = true;
     for (size_t i = 0; i < probes->count && sound; i++) {
