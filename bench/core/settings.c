@@ -3,81 +3,10 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "bench/core/limits.h"
 #include "bench/core/memory.h"
-#include "bench/core/setting_value.h"
-
-enum { MOST_TABLES = 16 };
-
-struct given {
-    struct assignment assignment;
-    size_t table;
-    struct setting_value value;
-};
-
-struct given_list {
-    struct given *items;
-    size_t count, capacity;
-};
-
-/* The values for one sender and receiver, either of which may be nobody in particular. */
-struct variant {
-    struct variant *next;
-    uint32_t from, to;
-    max_align_t values[];
-};
-
-struct peer_entry {
-    bool special;          /* some value was given for it, or for a pair that it is in */
-    struct variant **with; /* by receiver */
-    size_t capacity;
-};
-
-struct settings {
-    char *owner;
-    const struct setting_loader *loader;
-    const struct setting_table *tables[MOST_TABLES];
-    size_t offsets[MOST_TABLES]; /* of each table's struct within a variant's values */
-    size_t table_count;
-    size_t values_size;
-    void *defaults;
-    struct given_list given, committed;
-    struct variant *general; /* also the head of the list of all variants */
-    struct peer_entry *peers;
-    size_t peer_capacity;
-    char **texts; /* media may keep pointers to text values, so these are never freed early */
-    size_t text_count, text_capacity;
-};
-
-static void apply_scope(const struct settings *settings, uint32_t peer, uint32_t to, char *values)
-{
-    for (size_t i = 0; i < settings->given.count; i++) {
-        const struct given *given = &settings->given.items[i];
-        if (given->assignment.scope.peer == peer && given->assignment.scope.to == to)
-            setting_store(given->assignment.setting, given->value,
-                          values + settings->offsets[given->table]);
-    }
-}
-
-static void resolve(const struct settings *settings, struct variant *variant)
-{
-    char *values = memcpy(variant->values, settings->defaults, settings->values_size);
-    apply_scope(settings, 0, 0, values);
-    if (variant->to)
-        apply_scope(settings, variant->to, 0, values);
-    if (variant->from)
-        apply_scope(settings, variant->from, 0, values);
-    if (variant->from && variant->to)
-        apply_scope(settings, variant->from, variant->to, values);
-}
-
-static void resolve_all(struct settings *settings)
-{
-    for (struct variant *variant = settings->general; variant; variant = variant->next)
-        resolve(settings, variant);
-}
+#include "bench/core/settings_private.h"
 
 struct settings *settings_new(const char *owner, const struct setting_table *const *tables,
                               const struct setting_loader *loader)
@@ -104,8 +33,7 @@ struct settings *settings_new(const char *owner, const struct setting_table *con
             setting_store(setting, value, (char *)settings->defaults + settings->offsets[t]);
         }
     }
-    settings->general = allocate(1, sizeof(struct variant) + settings->values_size);
-    resolve_all(settings);
+    variants_open(settings);
     return settings;
 }
 
@@ -129,12 +57,6 @@ void settings_free(struct settings *settings)
 {
     if (!settings)
         return;
-    for (struct variant *variant = settings->general, *next; variant; variant = next) {
-        next = variant->next;
-        free(variant);
-    }
-    for (size_t i = 0; i < settings->peer_capacity; i++)
-        free(settings->peers[i].with);
     for (size_t i = 0; i < settings->text_count; i++)
         free(settings->texts[i]);
     list_clear(&settings->given);
@@ -142,7 +64,7 @@ void settings_free(struct settings *settings)
     free(settings->given.items);
     free(settings->committed.items);
     free(settings->texts);
-    free(settings->peers);
+    variants_release(settings);
     free(settings->defaults);
     free(settings->owner);
     free(settings);
@@ -201,15 +123,6 @@ static const char *keep_text(struct settings *settings, const char *text)
     return settings->texts[settings->text_count++] = text_copy(text);
 }
 
-static void mark_special(struct settings *settings, uint32_t peer)
-{
-    if (!peer)
-        return;
-    settings->peers =
-        grow(settings->peers, &settings->peer_capacity, peer + 1U, sizeof *settings->peers);
-    settings->peers[peer].special = true;
-}
-
 static struct given *slot_for(struct given_list *list, const struct setting *setting,
                               struct setting_scope scope)
 {
@@ -242,9 +155,9 @@ bool settings_assign(struct settings *settings, struct setting_scope scope, cons
     char *copy = text_copy(text);
     free(given->assignment.text);
     *given = (struct given){ { setting, scope, copy }, table, value };
-    mark_special(settings, scope.peer);
-    mark_special(settings, scope.to);
-    resolve_all(settings);
+    variants_single_out(settings, scope.peer);
+    variants_single_out(settings, scope.to);
+    variants_resolve(settings);
     return true;
 }
 
@@ -256,53 +169,7 @@ void settings_commit(struct settings *settings)
 void settings_undo(struct settings *settings)
 {
     list_copy(&settings->given, &settings->committed);
-    resolve_all(settings);
-}
-
-static uint32_t if_special(const struct settings *settings, uint32_t peer)
-{
-    return peer < settings->peer_capacity && settings->peers[peer].special ? peer : 0;
-}
-
-static struct variant *variant_for(struct settings *settings, uint32_t from, uint32_t to)
-{
-    from = if_special(settings, from);
-    to = if_special(settings, to);
-    if (!from && !to)
-        return settings->general;
-
-    struct peer_entry *entry = &settings->peers[from];
-    if (to >= entry->capacity)
-        entry->with = grow(entry->with, &entry->capacity, to + 1U, sizeof(struct variant *));
-    if (!entry->with[to]) {
-        struct variant *variant = allocate(1, sizeof *variant + settings->values_size);
-        *variant = (struct variant){ settings->general->next, from, to };
-        settings->general->next = entry->with[to] = variant;
-        resolve(settings, variant);
-    }
-    return entry->with[to];
-}
-
-const void *settings_for_pair(struct settings *settings, const struct setting_table *table,
-                              uint32_t from, uint32_t to)
-{
-    size_t index = 0;
-    while (settings->tables[index] != table) {
-        index++;
-        assert(index < settings->table_count);
-    }
-    return (const char *)variant_for(settings, from, to)->values + settings->offsets[index];
-}
-
-const void *settings_for_peer(struct settings *settings, const struct setting_table *table,
-                              uint32_t peer)
-{
-    return settings_for_pair(settings, table, peer, 0);
-}
-
-const void *settings_values(struct settings *settings, const struct setting_table *table)
-{
-    return settings_for_pair(settings, table, 0, 0);
+    variants_resolve(settings);
 }
 
 bool settings_given(const struct settings *settings, const char *name)
@@ -332,34 +199,4 @@ bool settings_number(struct settings *settings, struct setting_scope scope, cons
     const void *values = settings_for_pair(settings, settings->tables[table], scope.peer, scope.to);
     return setting_load_number(setting, values, number) ||
            fail(error, "'%s' holds no quantity to start from; set one first", name);
-}
-
-/* Reads "peerN." and moves past it; 0 if that is not what stands there. */
-static uint32_t take_peer(const char **key)
-{
-    if (strncasecmp(*key, "peer", 4) != 0)
-        return 0;
-    size_t digits = strspn(*key + 4, "0123456789");
-    if (digits > 9 || (*key)[4 + digits] != '.')
-        return 0;
-    uint32_t peer = (uint32_t)strtoul(*key + 4, NULL, 10);
-    if (peer)
-        *key += 5 + digits;
-    return peer;
-}
-
-const char *setting_split_scope(const char *key, struct setting_scope *scope)
-{
-    scope->peer = take_peer(&key);
-    scope->to = take_peer(&key);
-    return key;
-}
-
-void assignment_add_key(const struct assignment *assignment, struct text *key)
-{
-    if (assignment->scope.peer)
-        text_add(key, "peer%u.", assignment->scope.peer);
-    if (assignment->scope.to)
-        text_add(key, "peer%u.", assignment->scope.to);
-    text_add(key, "%s", assignment->setting->name);
 }
