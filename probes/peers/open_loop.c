@@ -26,16 +26,16 @@ static const struct setting stream_settings[] = {
     { "payload", SETTING_BYTES, offsetof(struct stream_options, payload), "64", NULL, "65507", NULL,
       SETTING_PER_PEER, "UDP payload of each datagram" },
     { "phase", SETTING_CHOICE, offsetof(struct stream_options, phase), "seeded", NULL, NULL, phases,
-      0, "where in the tic each peer's clock starts: at random, together, or evenly apart" },
+      0, "Where in the tic each peer's clock starts: at random, together, or evenly apart" },
     { "send_jitter", SETTING_TIME, offsetof(struct stream_options, send_jitter_ns), "0ms", NULL,
-      NULL, NULL, SETTING_PER_PEER, "each tick is late by a uniform draw of up to this much" },
+      NULL, NULL, SETTING_PER_PEER, "Each tick is late by a uniform draw of up to this much" },
     { "tics", SETTING_COUNT, offsetof(struct stream_options, tics), NULL, NULL, NULL, NULL,
-      SETTING_PER_PEER, "stop sending after this many tics" },
+      SETTING_PER_PEER, "Stop sending after this many tics" },
 };
 
 static const struct setting host_settings[] = {
     { "dedicated", SETTING_SWITCH, offsetof(struct host_options, dedicated), "false", NULL, NULL,
-      NULL, 0, "add a host that does not play, as peer 1" },
+      NULL, 0, "Add a host that does not play, as peer 1" },
 };
 
 static const struct setting_table stream_table =

@@ -23,9 +23,9 @@ static const struct setting flood_settings[] = {
     { "payload", SETTING_BYTES, offsetof(struct flood_options, payload), "1200", NULL, "65507",
       NULL, 0, "UDP payload of each datagram" },
     { "blind_rate", SETTING_RATE, offsetof(struct flood_options, blind_rate_bps), "100Mbit",
-      "1kbit", "10Gbit", NULL, 0, "what the sender offers while no queue of its own slows it" },
+      "1kbit", "10Gbit", NULL, 0, "What the sender offers while no queue of its own slows it" },
     { "tics", SETTING_COUNT, offsetof(struct flood_options, tics), NULL, NULL, NULL, NULL, 0,
-      "stop sending after this many tics" },
+      "Stop sending after this many tics" },
 };
 
 static const struct setting_table flood_table = SETTING_TABLE(flood_settings, struct flood_options);
