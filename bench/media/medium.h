@@ -35,6 +35,8 @@ struct medium_kind {
     void (*send)(struct medium *medium, int64_t now_ns, struct packet *packet);
 
     /* The rest may be NULL. */
+    /* Whether giving `newer` this text says in another way what `older` says: trace and rate. */
+    bool (*replaces)(const struct setting *newer, const char *text, const struct setting *older);
     size_t (*backlog)(const struct medium *medium, uint32_t member); /* in its transmit queue */
     /* No packet from one of the first `peer_count` peers to another crosses it in less. */
     int64_t (*least_delay)(struct medium *medium, uint32_t peer_count);

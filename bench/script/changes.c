@@ -135,11 +135,38 @@ static bool for_each_addressed(struct script *script, const char *key, medium_ac
     return true;
 }
 
+static bool clear_replaced(struct declared_medium *declared, struct setting_scope scope,
+                           const char *name, const void *value, struct error *error)
+{
+    const struct setting *newer = settings_find(declared->settings, name);
+    if (!newer || !declared->kind->replaces)
+        return true;
+    const struct assignment *given;
+    for (size_t i = 0; (given = settings_assignment(declared->settings, i)); i++) {
+        const struct setting *older = given->setting;
+        if (declared->kind->replaces(newer, value, older) &&
+            !settings_assign(declared->settings, scope, older->name,
+                             older->initial ? older->initial : "none", error))
+            return false;
+    }
+    return true;
+}
+
+bool change_make_way(struct script *script, const char *key, const char *value, struct error *error)
+{
+    return for_each_addressed(script, key, clear_replaced, value, error);
+}
+
 static bool assign(struct declared_medium *declared, struct setting_scope scope, const char *name,
                    const void *value, struct error *error)
 {
-    return settings_assign(declared->settings, scope, name, value, error) &&
-           (!declared->script->running || change_commit(declared, error));
+    if (!declared->script->running)
+        return settings_assign(declared->settings, scope, name, value, error);
+    if (clear_replaced(declared, scope, name, value, error) &&
+        settings_assign(declared->settings, scope, name, value, error))
+        return change_commit(declared, error);
+    settings_undo(declared->settings);
+    return false;
 }
 
 bool change_by_key(struct script *script, const char *key, const char *value, struct error *error)

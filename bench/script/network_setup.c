@@ -186,14 +186,26 @@ static bool configure(struct declared_medium *declared, struct error *error)
     return false;
 }
 
-bool network_configure(struct script *script, struct error *error)
+typedef bool key_action(struct script *script, const char *key, const char *value,
+                        struct error *error);
+
+static bool for_each_set(struct script *script, key_action *act, struct error *error)
 {
     for (size_t i = 0; i < script->sets.count; i++) {
         const struct entry *set = &script->sets.items[i];
         if (!game_owns_key(set->key) && !entries_find(&script->params, set->key) &&
-            !change_by_key(script, set->key, set->text, error))
+            !act(script, set->key, set->text, error))
             return fail_at(error, "--set %.200s", set->key);
     }
+    return true;
+}
+
+bool network_configure(struct script *script, struct error *error)
+{
+    /* In two passes, so that --set replaces the script's settings but never another --set. */
+    if (!for_each_set(script, change_make_way, error) ||
+        !for_each_set(script, change_by_key, error))
+        return false;
     for (size_t i = 0; i < script->medium_count; i++)
         if (!configure(script->media[i], error))
             return fail_at(error, "%s:%d", script->label, script->media[i]->line);

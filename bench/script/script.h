@@ -138,7 +138,10 @@ bool scope_check(const struct declared_medium *declared, struct setting_scope sc
                  struct error *error);
 /* Makes assigned settings take effect; on error, undoes them. */
 bool change_commit(struct declared_medium *declared, struct error *error);
-/* Assigns "MEDIUM[.peerN[.peerM]].SETTING"; while running, also commits. */
+/* Turns off what the key replaces, as a trace does a rate, for those whom the key is for. */
+bool change_make_way(struct script *script, const char *key, const char *value,
+                     struct error *error);
+/* Assigns "MEDIUM[.peerN[.peerM]].SETTING"; while running, also makes way and commits. */
 bool change_by_key(struct script *script, const char *key, const char *value, struct error *error);
 void change_outage(struct declared_medium *declared, uint32_t peer, int64_t length_ns);
 /* Adds a line to the result's `events`. */

@@ -74,6 +74,29 @@ class BuiltIn(Case):
         self.assert_balanced(result)
 
 
+class CommandLine(Case):
+    def delay_ms(self, *sets):
+        words = [word for text in sets for word in ("--set", text)]
+        result = self.result("sim", "lan", "--topology", "stream-p2p", "--duration", "2s", *words)
+        return [flow(result, sender, 3)["delay_ms"]["mean"] for sender in (1, 2)]
+
+    def test_it_replaces_what_the_script_says_another_way(self):
+        frame_ms = (64 + 42) * 8 / 1e6
+        for delay_ms in self.delay_ms("link.netem=delay 30ms"):
+            self.assert_near(delay_ms, 30, 4 * frame_ms)
+        self.write("slow.trace", "20\n")
+        untouched_ms, traced_ms = self.delay_ms("link.peer2.trace=slow.trace")
+        self.assert_near(untouched_ms, 0.1, 4 * frame_ms)
+        self.assert_near(traced_ms, 10, 2)
+
+    def test_it_leaves_the_rest(self):
+        self.assertEqual(self.delay_ms("link.netem=loss 0%", "link.trace=none"), self.delay_ms())
+
+    def test_it_may_not_contradict_itself(self):
+        self.refuses(["sim", "lan", "--set", "link.rate=1Mbit", "--set", "link.trace_times=1"],
+                     "rate and trace_times contradict")
+
+
 class Traces(Case):
     def test_a_file_from_windows_gives_the_same_run(self):
         digests = set()

@@ -1,6 +1,7 @@
 #include "bench/media/link/check.h"
 
 #include "bench/core/memory.h"
+#include "bench/media/link/rivals.h"
 
 struct clash {
     bool found;
@@ -11,9 +12,7 @@ static bool refuse_clashes(const struct clash *clashes, size_t count, struct err
 {
     for (size_t i = 0; i < count; i++)
         if (clashes[i].found)
-            return fail(error,
-                        "%s and %s contradict each other; remove one, or set it to 0 or none",
-                        clashes[i].one, clashes[i].other);
+            return fail_contradiction(clashes[i].one, clashes[i].other, error);
     return true;
 }
 
@@ -28,14 +27,7 @@ static bool check_own(const struct link_settings *values, struct error *error)
     bool four_state = own->loss.burst_model == FOUR_STATE;
     bool traced = capacity_traced(&values->either) || values->up.trace || values->down.trace;
     const struct clash clashes[] = {
-        { values->either.rate_bps > 0 && capacity_traced(&values->either), "rate", "trace" },
-        { values->either.trace && values->either.trace_times, "trace", "trace_times" },
-        { values->up.rate_bps > 0 && values->up.trace, "up_rate", "up_trace" },
-        { values->down.rate_bps > 0 && values->down.trace, "down_rate", "down_trace" },
         { traced && values->queue.packets == 0, "a trace, for which all packets wait,", "queue 0" },
-        { values->quantiles && own->delay.jitter_ns, "delay_quantiles", "jitter" },
-        { values->replay && own->delay.jitter_ns, "replay", "jitter" },
-        { values->replay && values->quantiles, "replay", "delay_quantiles" },
         { own->loss.alone.correlation.share > 0 && is_bursty(&own->loss), "loss_correlation",
           "burst_enter" },
         { four_state && own->loss.in_burst < 1, "burst_loss", "burst_model four-state" },
@@ -51,29 +43,13 @@ static bool check_own(const struct link_settings *values, struct error *error)
     return refuse_clashes(clashes, COUNT_OF(clashes), error) && hold_check(&values->hold, error);
 }
 
-/* A netem string and the link's own settings combine, unless both set the same thing. */
 static bool check_netem(const struct settings *settings, const struct link_settings *values,
                         const struct netem *netem, struct error *error)
 {
-    const struct impairments *own = &values->own;
-    const bool *gives = netem->gives;
     const struct clash clashes[] = {
-        { gives[NETEM_DELAY] && own->delay.mean_ns, "delay", "netem's delay" },
-        { gives[NETEM_DELAY] && own->delay.jitter_ns, "jitter", "netem's delay" },
-        { gives[NETEM_DELAY] && values->quantiles, "delay_quantiles", "netem's delay" },
-        { gives[NETEM_DELAY] && values->replay, "replay", "netem's delay" },
-        { gives[NETEM_LOSS] && own->loss.alone.share > 0, "loss", "netem's loss" },
-        { gives[NETEM_LOSS] && is_bursty(&own->loss), "burst_enter", "netem's loss" },
-        { gives[NETEM_DUPLICATE] && own->duplicate.share > 0, "duplicate", "netem's duplicate" },
-        { gives[NETEM_CORRUPT] && own->corrupt.share > 0, "corrupt", "netem's corrupt" },
-        { gives[NETEM_REORDER] && own->reorder.chance.share > 0, "reorder", "netem's reorder" },
-        { gives[NETEM_SLOT] && own->slot.gap.mean_ns, "slot", "netem's slot" },
-        { gives[NETEM_RATE] && values->either.rate_bps > 0, "rate", "netem's rate" },
-        { gives[NETEM_RATE] && capacity_traced(&values->either), "trace", "netem's rate" },
-        { gives[NETEM_RATE] && values->queue.packets >= 0 && !capacity_given(&values->up) &&
+        { netem->gives[NETEM_RATE] && values->queue.packets >= 0 && !capacity_given(&values->up) &&
               !capacity_given(&values->down),
           "queue", "netem's rate, whose queue is its limit," },
-        { gives[NETEM_LIMIT] && values->queue.packets >= 0, "queue", "netem's limit" },
         { netem_jitter_reorders(netem) && values->keep_order &&
               settings_given(settings, "keep_order"),
           "keep_order", "netem's jitter, which reorders," },
@@ -100,7 +76,8 @@ static bool check_scope(struct medium *medium, struct parsed *parsed, struct set
     if (values->own.reorder.chance.share > 0 && !any_given(medium->settings, delays))
         return fail(error, "reorder lets packets skip the delay, so it needs a delay");
     const struct netem *netem = parsed_find(&parsed->netems, values->netem);
-    if (netem && !check_netem(medium->settings, values, netem, error))
+    if (!rivals_check(medium->settings, values, netem, error) ||
+        (netem && !check_netem(medium->settings, values, netem, error)))
         return false;
 
     if (netem)

@@ -5,6 +5,7 @@
 #include "bench/core/memory.h"
 #include "bench/media/link/check.h"
 #include "bench/media/link/path.h"
+#include "bench/media/link/rivals.h"
 #include "bench/media/link/state.h"
 
 static void for_each_receiver(struct medium *medium, int64_t now_ns, struct packet *packet,
@@ -217,6 +218,7 @@ const struct medium_kind link_medium = {
     .state_size = sizeof(struct link),
     .configure = link_configure,
     .send = link_send,
+    .replaces = rivals_replaces,
     .backlog = link_backlog,
     .least_delay = link_least_delay,
     .release = link_release,
