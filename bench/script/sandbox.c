@@ -83,6 +83,11 @@ static void count_instructions(lua_State *lua, lua_Debug *frame)
     lua_error(lua);
 }
 
+void sandbox_spend(lua_State *lua, int64_t instructions)
+{
+    sandbox_of(lua)->instructions += instructions;
+}
+
 struct sandbox *sandbox_new(struct random random, void (*print)(const char *line), void *owner)
 {
     struct sandbox *sandbox = allocate(1, sizeof *sandbox);

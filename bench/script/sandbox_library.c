@@ -6,6 +6,9 @@
 
 #include "bench/core/memory.h"
 
+/* Writing a line takes time that neither limit sees, so it counts as this many instructions. */
+enum { PRINT_INSTRUCTIONS = 1000 };
+
 /* Numbers, then strings, then the rest by type; tables and functions have no stable order. */
 static int compare_keys(lua_State *lua, int a, int b)
 {
@@ -137,6 +140,7 @@ static int routed_print(lua_State *lua)
         luaL_addvalue(&line);
     }
     luaL_pushresult(&line);
+    sandbox_spend(lua, PRINT_INSTRUCTIONS);
     if (*print)
         (*print)(lua_tostring(lua, -1));
     return 0;

@@ -62,6 +62,11 @@ class Scenarios(Case):
         self.rejects("\nwhile true do pcall(function() while true do end end) end", 2, "forever")
         self.rejects(WIRE + 'local function f() at("1s", f) end f()', 3, "forever", command="sim")
 
+    def test_a_loop_that_prints_is_stopped_before_it_floods_the_terminal(self):
+        message = self.lagbench("check", self.scenario("while true do print() end"), status=2).stderr
+        self.assertIn("forever", message)
+        self.assertLess(message.count("\n"), 101000)
+
     def test_a_loop_inside_the_library_is_stopped(self):
         self.rejects('\nstring.find(("a"):rep(99), ("a*"):rep(30) .. "b")', 2, "forever")
 
