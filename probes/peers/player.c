@@ -207,6 +207,10 @@ static int64_t delayed_until(const struct player *player, const struct turn *tur
     int64_t delay_ns = player->settings.input_delay * player->node.period_ns;
     if (!delay_ns)
         return 0;
+    /* Tics from before the server heard this peer wait too, or the first command would stall it. */
+    if (!turn->sample && player->settled == 0 && player->index < player->players)
+        return player->sampled ? player->samples[0].at_ns + delay_ns - player->node.period_ns
+                               : player->node.clock.due_ns;
     if (part > 0 || !is_fresh(player, turn))
         return time_min(player->delayed_until_ns + player->node.period_ns,
                         turn->ready_ns + delay_ns + part * player->node.period_ns);

@@ -42,7 +42,8 @@ class LuaTopology(Case):
 
     def test_settings_take_their_defaults_kind_and_may_be_per_peer(self):
         code = """
-            local wait, share, on = setting("wait", "1s"), setting("share", "5%"), setting("on", false)
+            local wait, share = setting("wait", "1s"), setting("share", "5%")
+            local on = setting("on", false)
             assert(setting("word", "plain") == "plain" and setting("ratio", 0.5) == 0.5)
             function start() broadcast("") figure("sum", wait + share + (on and 10 or 0)) end"""
         peers = self.play(code, "--set=game.peer2.wait=250ms", "--set=game.peer3.on=true")["peers"]
@@ -73,7 +74,8 @@ class LuaTopology(Case):
                 ("function tick() sned(2, 'x') end", "'send'"),
                 ("function tick() send(9, 'x') end", "9 is not from 1 to 4"),
                 ("function tick() send(me, 'x') end", "itself"),
-                ("function tick() tic(-1) end", "tic"), ("function tick() io.read() end", "sandbox"),
+                ("function tick() tic(-1) end", "tic"),
+                ("function tick() io.read() end", "sandbox"),
                 ("function tick() figure('a.b', 1) end", "small letters"),
                 ("function start() after(0, start) end", "0.1ms"),
                 ("function start() after('5', start) end", "unit"),

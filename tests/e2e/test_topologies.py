@@ -71,7 +71,8 @@ class Basics(Game):
             self.assertEqual(wait["game"]["repeated_commands"], 0)
             self.assertEqual([each["repeated_commands"] > 0 for each in repeat["peers"]],
                              [False, False, False, True])
-            self.assert_near(repeat["game"]["lost_commands"], repeat["game"]["repeated_commands"], 4)
+            game = repeat["game"]
+            self.assert_near(game["lost_commands"], game["repeated_commands"], 4)
 
     def test_the_window_bounds_the_rate(self):
         for topology, wait_s in ("p2p", 0.5), ("server-wait", 1):
@@ -109,6 +110,12 @@ class Settings(Game):
             self.assertGreater(delayed["input_latency_ms"]["min"], 4 * PERIOD_MS - 0.01, topology)
             self.assertLess(delayed["input_latency_ms"]["mean"], 6 * PERIOD_MS, topology)
             self.assertLessEqual(delayed["stall_ratio"], bare["stall_ratio"] / 3, topology)
+
+    def test_input_delay_costs_no_stall_on_a_steady_link(self):
+        for topology in LOCKSTEP:
+            game = self.game(LINK, topology, "link.delay=10ms", "game.input_delay=20", seconds=5)
+            self.assertEqual(game["stalls"], 0, topology)
+            self.assert_near(game["input_latency_ms"]["mean"], 20 * PERIOD_MS, 1)
 
     def test_a_buffer_masks_uneven_arrival_for_its_own_peer(self):
         peers = self.play(ONE_CLIENT, "server-wait", "link.delay=30ms", "link.jitter=25ms",
@@ -287,6 +294,19 @@ class Replication(Game):
 
 
 class Determinism(Game):
+    def test_mangled_packets_are_turned_away(self):
+        script = LINK + """line:on_packet(function(p)
+            local at, roll = math.random(#p.payload), math.random(20)
+            local head = p.payload:sub(1, at - 1)
+            if roll == 1 then p.payload = head end
+            if roll == 2 then p.payload = head .. "?" .. p.payload:sub(at + 1) end
+            if roll == 3 then p:duplicate() end
+        end)"""
+        for topology in LOCKSTEP + STATE:
+            game = self.game(script, topology, seconds=5)
+            self.assertIsNone(game["desync"], topology)
+            self.assertGreater(game["tics_per_second"], 10, topology)
+
     def test_a_stray_draw_is_named_by_tic_and_peer(self):
         for topology in LOCKSTEP:
             game = self.game(LINK, topology, "link.delay=20ms", "game.desync_tic=50",
