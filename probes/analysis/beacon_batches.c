@@ -39,14 +39,26 @@ static size_t count_in_step(const struct times *starts, int64_t period_ns, int64
     return count;
 }
 
-/* Packets that wait for the next beacon have delays spread evenly over the period. */
+static size_t count_leaps(const struct timeline *timeline, int64_t least_ns)
+{
+    size_t leaps = 0;
+    for (size_t i = 1; i < timeline->count; i++) {
+        const struct sample *sample = &timeline->samples[i];
+        leaps += !sample_lost(sample) && !sample_lost(sample - 1) &&
+                 llabs(sample->delay_ns - sample[-1].delay_ns) >= least_ns;
+    }
+    return leaps;
+}
+
+/* Waits for the next beacon are spread evenly over the period, and leap when one is just missed. */
 static bool waits_for(const struct timeline *timeline, const struct times *delays,
                       int64_t silence_ns, int64_t period_ns)
 {
     if (timeline->kind == TIMELINE_STREAM)
         return timeline->interval_ns < period_ns * 3 / 4 && silence_ns >= period_ns / 2;
     return times_quantile(delays, 0.75) - times_quantile(delays, 0.25) >= period_ns / 4 &&
-           times_quantile(delays, 0.95) - times_quantile(delays, 0.05) >= period_ns * 6 / 10;
+           times_quantile(delays, 0.95) - times_quantile(delays, 0.05) >= period_ns * 6 / 10 &&
+           count_leaps(timeline, period_ns / 2) >= 2;
 }
 
 struct beacon_batches beacon_batches_find(const struct timeline *timeline,
@@ -64,8 +76,11 @@ struct beacon_batches beacon_batches_find(const struct timeline *timeline,
         double drift_ns, chance = 2 * (double)tolerance_ns / (double)period_ns;
         size_t in_step = count_in_step(&starts, period_ns, tolerance_ns, &drift_ns);
         size_t intervals = starts.count - 1;
-        /* Seen from one side, only the exact period tells 102.4 ms from a sender's 100 ms timer. */
-        bool exact = timeline->kind != TIMELINE_STREAM || fabs(drift_ns) < (double)period_ns / 200;
+        /* Only the exact period tells 102.4 ms from a 100 ms timer. A log may not show its pace. */
+        bool exact =
+            fabs(drift_ns) <
+            (double)period_ns / 200 +
+                (timeline->kind == TIMELINE_ROUND_TRIPS ? (double)timeline->interval_ns / 500 : 0);
         if (exact && 2 * in_step >= intervals && in_step * 100 >= found.in_step * 85 &&
             surprise((double)in_step, (double)intervals, chance) >= LEAST_SURPRISE)
             found = (struct beacon_batches){ beacons, beacon_ns, in_step, intervals,

@@ -5,9 +5,10 @@
 
 #include "bench/core/memory.h"
 
-enum { LATTICE_EVENTS = 48, MOST_FREQUENCIES = 60000 };
+enum { LATTICE_EVENTS = 48, MOST_FREQUENCIES = 60000, FINE_STEPS = 8 };
 enum { LEAST_EVENTS = 4, MOST_CANDIDATES = 16, MOST_BEATS = 4, MOST_HARMONIC = 5 };
 
+#define LEAST_AGREEMENT 0.85
 #define LEAST_GRID_STEPS 2.5
 #define LEAST_SURPRISE 7.0 /* about one in a thousand, before allowing for the candidates tried */
 
@@ -122,7 +123,7 @@ static double best_frequency(const struct times *events, size_t count, double gr
     double complex turns[LATTICE_EVENTS], phases[LATTICE_EVENTS];
     for (size_t i = 0; i < count; i++)
         phases[i] = turns[i] = turn_of(events, i, step_per_ns);
-    double best = 0, best_per_ns = 0;
+    double best = LEAST_AGREEMENT, best_per_ns = 0;
     for (size_t step = 1; step <= steps; step++) {
         double complex sum = 0;
         for (size_t i = 0; i < count; i++) {
@@ -131,9 +132,14 @@ static double best_frequency(const struct times *events, size_t count, double gr
         }
         /* The probes' own beat, and its overtones, fit whatever they saw. */
         double per_ns = (double)step * step_per_ns, per_probe = per_ns * grid_ns;
-        if (fabs(per_probe - round(per_probe)) >= 0.05 && cabs(sum) > best) {
-            best = cabs(sum);
-            best_per_ns = per_ns;
+        if (fabs(per_probe - round(per_probe)) < 0.05 || cabs(sum) < (best - 0.02) * (double)count)
+            continue;
+        /* The period's aliases come so close to it that the top of each peak must be found. */
+        for (int part = -FINE_STEPS / 2; part < FINE_STEPS / 2; part++) {
+            double fine_per_ns = per_ns + step_per_ns * part / FINE_STEPS;
+            double found = agreement(events, count, fine_per_ns);
+            best_per_ns = found > best ? fine_per_ns : best_per_ns;
+            best = fmax(best, found);
         }
     }
     return best_per_ns;
@@ -152,11 +158,13 @@ struct rhythm rhythm_between_probes(const struct times *events, int64_t grid_ns,
         return known;
 
     double found = agreement(events, count, per_ns), evidence = (double)count * found * found;
-    bool better = known.period_ns
-                      ? (double)known.period_ns * per_ns > 1.5 &&
-                            found > agreement(events, count, 1 / (double)known.period_ns) + 0.1
-                      : evidence >= LEAST_SURPRISE + log(steps);
-    if (!better || found < 0.85)
+    bool better =
+        known.period_ns
+            ? (double)known.period_ns * per_ns > 1.5 &&
+                  4 * (1 - found) < 1 - agreement(events, count, 1 / (double)known.period_ns) &&
+                  count >= 2 * LEAST_EVENTS
+            : evidence >= LEAST_SURPRISE + log(steps);
+    if (!better)
         return known;
     size_t in_step = (size_t)(found * (double)events->count);
     return (struct rhythm){ llround(1 / per_ns), in_step - 1,

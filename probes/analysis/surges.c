@@ -33,6 +33,30 @@ bool surges_next_episode(const struct timeline *timeline, const struct surges *s
     return true;
 }
 
+/* Holds shorter than the probes' interval show only when a probe happens to meet one. */
+static struct rhythm look_between_probes(const struct timeline *timeline, int64_t low_ns,
+                                         struct surges *surges, struct rhythm known)
+{
+    int64_t height_ns = surges->peak_ns - low_ns;
+    if (timeline->kind != TIMELINE_ROUND_TRIPS || surges->pause_ns ||
+        height_ns >= timeline->interval_ns || surges->length_ns > timeline->interval_ns * 5 / 2)
+        return known;
+    struct times ends = { 0 };
+    for (size_t i = 0; i < timeline->count && ends.count < MOST_EPISODES; i++) {
+        if (timeline->samples[i].delay_ns > surges->threshold_ns)
+            times_add(&ends, sample_arrival_ns(&timeline->samples[i]));
+    }
+    times_sort(&ends);
+    struct rhythm found = rhythm_between_probes(&ends, timeline->interval_ns,
+                                                time_max(SHORTEST_PERIOD_NS, 2 * height_ns), known);
+    if (found.period_ns != known.period_ns) {
+        surges->count = ends.count;
+        surges->length_ns = height_ns;
+    }
+    free(ends.ns);
+    return found;
+}
+
 /* A held packet arrives when the hold ends, however far into it it was sent: a sharp marker. */
 static struct rhythm try_threshold(const struct timeline *timeline, int64_t low_ns,
                                    struct surges *surges)
@@ -55,13 +79,7 @@ static struct rhythm try_threshold(const struct timeline *timeline, int64_t low_
     surges->count = marks.count;
     surges->peak_ns = times_take_median(&peaks);
     surges->length_ns = times_take_median(&lengths) + timeline->interval_ns;
-    bool glimpsed = timeline->kind == TIMELINE_ROUND_TRIPS && surges->pause_ns == 0 &&
-                    surges->peak_ns - low_ns < timeline->interval_ns &&
-                    surges->length_ns < 2 * timeline->interval_ns;
-    if (glimpsed)
-        rhythm = rhythm_between_probes(&marks, timeline->interval_ns,
-                                       time_max(SHORTEST_PERIOD_NS, 2 * (surges->peak_ns - low_ns)),
-                                       rhythm);
+    rhythm = look_between_probes(timeline, low_ns, surges, rhythm);
     surges->period_ns = rhythm.period_ns;
     surges->repeats = rhythm.repeats;
     if (marks.count == MOST_EPISODES && rhythm.period_ns) /* as if the rest were like these */
@@ -70,6 +88,11 @@ static struct rhythm try_threshold(const struct timeline *timeline, int64_t low_
                                       (double)timeline_span_ns(timeline));
     free(marks.ns);
     return rhythm;
+}
+
+static bool covers(const struct timeline *timeline, struct rhythm rhythm)
+{
+    return (double)rhythm.covered_ns >= 0.7 * (double)timeline_span_ns(timeline);
 }
 
 /* Nothing says how high a surge is, so each threshold on a ladder is tried. */
@@ -84,7 +107,10 @@ static struct rhythm try_thresholds(const struct timeline *timeline, const struc
         if (surges.threshold_ns < times_quantile(delays, 0.3))
             continue;
         struct rhythm rhythm = try_threshold(timeline, low_ns, &surges);
-        if (rhythm.surprise > strongest.surprise) {
+        /* Higher up, only the surges that a probe met early are left: every Nth. */
+        bool thinned = strongest.period_ns && rhythm.period_ns > strongest.period_ns * 3 / 2 &&
+                       covers(timeline, strongest);
+        if (rhythm.surprise > strongest.surprise && !thinned) {
             strongest = rhythm;
             *best = surges;
         }
@@ -104,7 +130,7 @@ struct surges surges_find(const struct timeline *timeline, const struct times *d
         if (surges.period_ns <= 2 * best.period_ns)
             continue;
         best = surges;
-        if ((double)rhythm.covered_ns >= 0.7 * (double)timeline_span_ns(timeline))
+        if (covers(timeline, rhythm))
             break;
     }
     return best;

@@ -59,14 +59,15 @@ static struct slow_first find_slow_first(const struct timeline *timeline)
     return convincing ? found : (struct slow_first){ 0 };
 }
 
-/* The typical change of delay from one packet to the next, from a thousand or so of them. */
+/* How far a delay typically strays from the trend of the two before, from a thousand or so. */
 static int64_t noise_ns(const struct timeline *timeline)
 {
     struct times changes = { 0 };
-    for (size_t i = 1; i < timeline->count; i += 1 + timeline->count / 1024) {
+    for (size_t i = 2; i < timeline->count; i += 1 + timeline->count / 1024) {
         const struct sample *sample = &timeline->samples[i];
-        if (!sample_lost(sample) && !sample_lost(sample - 1))
-            times_add(&changes, llabs(sample->delay_ns - sample[-1].delay_ns));
+        if (!sample_lost(sample) && !sample_lost(sample - 1) && !sample_lost(sample - 2))
+            times_add(&changes,
+                      llabs(sample->delay_ns - 2 * sample[-1].delay_ns + sample[-2].delay_ns));
     }
     return times_take_median(&changes);
 }
@@ -115,7 +116,7 @@ static void find_climb(const struct timeline *timeline, size_t group, int64_t le
 static struct queue_buildup find_queue(const struct timeline *timeline, int64_t least_ns)
 {
     struct queue_buildup highest = { 0 };
-    least_ns = time_max(time_max(least_ns, LEAST_QUEUE_NS), 6 * noise_ns(timeline));
+    least_ns = time_max(time_max(least_ns, LEAST_QUEUE_NS), 7 * noise_ns(timeline));
     for (size_t group = 1; group * LEAST_QUEUE_STEPS < timeline->count; group *= 2)
         find_climb(timeline, group, least_ns, &highest);
     return highest;

@@ -197,6 +197,8 @@ bool pcapng_read(struct source *source, struct capture_sink *sink, struct error 
         reader.packet.bytes = NULL;
         if (!read_block(&reader, source, &length, error))
             sound = fail_at(error, "the capture is damaged at byte %" PRIu64, source->offset);
+        else if (length == 0 && source->offset == 0)
+            sound = fail(error, "the capture is cut off inside its header");
         else if (reader.packet.bytes)
             sound = sink->take(sink, &reader.packet, error);
         sink->cut_off = sound && length == 0;

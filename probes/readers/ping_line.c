@@ -133,7 +133,7 @@ static enum ping_line_kind windows_reply(const struct words *words, struct ping_
 static enum ping_line_kind unix_header(const struct words *words, struct ping_line *line)
 {
     const char *start = strstr(words->text, "PING");
-    if (!start || !words->address || (start[4] != ' ' && start[4] != '6'))
+    if (!start || (!words->address && start > words->text) || (start[4] != ' ' && start[4] != '6'))
         return PING_UNKNOWN;
     const char *name = start[4] == '6' ? strrchr(start, ' ') : start + 4;
     const char *size = start[4] == '6' ? NULL : strrchr(start, ')');
@@ -155,8 +155,11 @@ static enum ping_line_kind windows_heading(const struct words *words, struct pin
     if (!address || words->field_count > 0 || !ANY(text_ends, text, ":", "\xef\xbc\x9a"))
         return PING_UNKNOWN;
     line->program = PROGRAM_WINDOWS;
-    /* Past the address and its zone, only the header has a number: the size, which comes last. */
-    const char *rest = address + strlen(line->address);
+    /* Beside the address and its zone, only the header has a number: the size. */
+    const char *rest = text + strcspn(text, "0123456789");
+    if (rest < address)
+        line->payload_size = (int64_t)next_number(&rest);
+    rest = address + strlen(line->address);
     rest += *rest == '%' ? 1 + strspn(rest + 1, "0123456789") : 0;
     for (double number; (number = next_number(&rest)) >= 0;)
         line->payload_size = (int64_t)number;
@@ -258,6 +261,7 @@ void ping_line_parse(const char *text, struct ping_line *line)
     words.text = scan_stamp(text, &line->stamp_ns);
     words.address = scan_address(words.text, line->address);
     words.field_count = scan_fields(words.text, words.fields);
+    line->like_summary = !words.address && (strpbrk(text, "%=") || text_ends(text, ":"));
     for (size_t i = 0; i < COUNT_OF(shapes) && line->kind == PING_UNKNOWN; i++) {
         line->kind = shapes[i](&words, line);
         /* A numbered line that was cut short must not pass for one of Windows'. */

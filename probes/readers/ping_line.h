@@ -28,6 +28,7 @@ struct ping_line {
     int64_t stamp_ns; /* when it was printed */
     int64_t sequence, rtt_ns, payload_size;
     bool marked_duplicate;
+    bool like_summary; /* of the shape of a summary's last lines, whatever its kind */
     int64_t transmitted, received, elapsed_ns, interval_ns;
     const char *list;
 };

@@ -248,7 +248,7 @@ static bool take_line(struct log *log, const struct ping_line *line, struct erro
     case PING_UNKNOWN:
         break;
     }
-    if (log->summary_lines_left > 0)
+    if (log->summary_lines_left > 0 && line->like_summary)
         log->summary_lines_left--;
     else if (log->unknown_lines++ == 0)
         log->first_unknown_line = log->line_number;
@@ -298,10 +298,8 @@ bool ping_log_read(struct text_source *text, struct round_trips *trips, struct e
     while (sound && text_source_next_line(text)) {
         const char *words = trim(&text->line);
         struct ping_line line;
-        if (!*words) {
-            log->summary_lines_left = 0;
+        if (!*words)
             continue;
-        }
         log->line_number = text->line_number;
         ping_line_parse(words, &line);
         sound = take_line(log, &line, error);

@@ -1,0 +1,78 @@
+#!/usr/bin/env python3
+"""Writes each fuzz target's first inputs into FOLDER/NAME."""
+
+import struct
+import sys
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+
+import captures as c  # noqa: E402
+import ping_logs  # noqa: E402
+
+SIX = c.ip(44, struct.pack("!BBHI", 17, 0, 1, 9) + c.udp_header(b"tic", (1, 2)), "::1", "::2")
+FRAMES = [
+    (c.ETHERNET, c.ethernet(c.udp(), (0x88a8, 0x8100))), (c.ETHERNET, c.ethernet(SIX)),
+    (c.ETHERNET, c.ethernet(c.ip(6, bytes(12) + b"\x50" + bytes(9)))), (c.RAW, SIX),
+    (c.COOKED, c.cooked(c.udp())), (c.COOKED_V2, c.cooked_v2(SIX)),
+    (c.LOOPBACK, b"\2\0\0\0" + c.udp()), (c.RADIOTAP, c.radiotap(c.beacon(), 0x10)),
+    (c.RADIOTAP, c.radiotap(c.wifi_data(c.a_msdu([c.udp(), SIX]), 1, flags=1, qos=0x80))),
+    (c.RADIOTAP, c.radiotap(c.wifi_data(c.llc(c.udp()), 2, padded=True), 0x20)),
+    (192, struct.pack("<HHI", 0, 8, 9) + b"\xff\3\0\x21" + c.udp()),
+    (258, struct.pack("<III", 12, 1, 119) + struct.pack("<II", 0, 8) + c.beacon()),
+]
+HELD = [None if n % 13 == 5 else 20 + ping_logs.wait_for_hold(n * 0.05, 0.5, 0.2) for n in range(60)]
+WINDOWS = """C:\\>ping -t a
+Pinging a [10.0.0.1] with 32 bytes of data:
+10:00:01.5 Reply from 10.0.0.1: bytes=32 time<1ms TTL=52
+Reply from ::1: time=7ms
+Request timed out.
+Ping statistics for 10.0.0.1:
+    Packets: Sent = 4, Received = 2, Lost = 2 (50% loss),
+"""
+
+
+def mixed_capture():
+    file = c.Pcapng(">")
+    for n, (link, frame) in enumerate(FRAMES):
+        file.interface(link, 0x80 | 10, n).packet(n, n, frame)
+    return file.section("<").interface(c.RAW).simple_packet(SIX).old_packet(0, 1, SIX).bytes
+
+
+def echoes():
+    for n, rtt in enumerate(HELD[:30]):
+        yield n * 0.05, c.ip(1, struct.pack("!HHHH", 0x800, 0, 1, n), "10.0.0.2", "10.0.0.1")
+        yield n * 0.05 + (rtt or 9) / 1000, c.ip(1, struct.pack("!HHHH", 0, 0, 1, n))
+
+
+SEEDS = {
+    "capture": [mixed_capture(), c.pcap(c.doom_game(20, period=0.2)),
+                c.pcap(c.doom_game(20, port=9, first=250), nano=True, order=">"),
+                c.pcap(sorted(echoes()), c.RAW),
+                c.pcap(sorted((n * 0.05 + wait / 1000, c.udp(bytes([n]), ident=n))
+                              for n, wait in enumerate(HELD) if wait), c.RAW)],
+    "frame": [struct.pack("!H", link) + frame for link, frame in FRAMES],
+    "ping_log": [ping_logs.linux(HELD, 0.05), ping_logs.linux(HELD[:12], 1, True, first=65530),
+                 "$ ping -i .2 a\nPING6(56=40+8+8 bytes) ::1 --> ::2\nRequest timeout for icmp_seq 0\n",
+                 WINDOWS, WINDOWS.encode("utf-16"),
+                 "a : [0], 64 bytes, 1,5 ms (1.5 avg)\nb : [0], timed out\nc : 1.5 - 2\n"],
+    "irtt": [" ".join(ping_logs.irtt([40, None, "true_up", 44, "true_down"]).split())],
+    "trace": ["1", "5\n5\n20\n3000\n", "\ufeff 7\r\n9\r\n\r\n"],
+    "units": ["20ms", "0.02 s", "54 Mbps", "1000Kbit", "30%", "1.5e3", "64KiB", "35 Hz", "true"],
+    "netem": ["delay 100ms 20ms 25% distribution paretonormal loss gemodel 1% 25% 70% 0.1% ecn",
+              "limit 9 loss state 1 2 3 4 5 corrupt 1% duplicate 2% 3% reorder 5% 9% gap 3 delay 1s",
+              "rate 1mbit -14 48 5 slot 1ms 9ms packets 3 bytes 9kb seed 7",
+              "slot distribution normal 5ms 1ms"],
+    "link_samples": ["0%:18ms 50%:21ms 100%:90ms", "0s:20ms, 1s:lost\n2s:19ms"],
+    "peers": [bytes([topology]) + bytes(12) + bytes([2, 5, 255, 255, 0, 1, 3, 9, 4, 2, 1, 1, 5, 1])
+              for topology in range(20)],
+}
+
+if __name__ == "__main__":
+    for name, inputs in SEEDS.items():
+        folder = Path(sys.argv[1]) / name
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(inputs):
+            (folder / f"seed-{number}").write_bytes(
+                content if isinstance(content, bytes) else content.encode())
