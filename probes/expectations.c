@@ -138,7 +138,17 @@ static bool names_peer(uint32_t wanted, double peer)
     return wanted == 0 || wanted == peer;
 }
 
-static struct reading read_metric(const struct expectation *rule, const json_t *result)
+/* How many peers may lack a figure because they do not play: a dedicated host, a real server. */
+static double count_idle_peers(const json_t *result)
+{
+    if (!json_is_string(json_object_get(result, "topology")))
+        return 1;
+    return (double)json_array_size(json_object_get(result, "peers")) -
+           json_figure_at(result, "players");
+}
+
+static struct reading read_metric(const struct expectation *rule, const json_t *result,
+                                  double idle_peers)
 {
     static const char *const lists[] = { "", "peers", "flows", "media" };
     const struct metric_path *metric = &rule->metric;
@@ -153,9 +163,7 @@ static struct reading read_metric(const struct expectation *rule, const json_t *
         bool covered, measured = !isnan(metric_value(holder, metric->path));
         if (metric->scope == METRIC_OF_PEER) {
             double peer = json_figure_at(holder, "peer");
-            /* Only a host may sit the game out: any other peer without a figure never started. */
-            bool idle_host = peer == 1 && isnan(json_figure_at(holder, "input_latency_ms.max"));
-            covered = metric->peer ? metric->peer == peer : measured || !idle_host;
+            covered = metric->peer ? metric->peer == peer : measured || peer > idle_peers;
             snprintf(whose, sizeof whose, " for peer %.0f", peer);
         } else if (metric->scope == METRIC_OF_FLOW) {
             double from = json_figure_at(holder, "from"), to = json_figure_at(holder, "to");
@@ -230,7 +238,8 @@ bool expectations_judge(struct expectations *expectations, json_t *result, struc
     json_t *list = json_array();
     for (size_t i = 0; i < expectations->count; i++) {
         const struct entry *entry = &expectations->entries[i];
-        struct reading reading = read_metric(&entry->rule, entry->window ? entry->window : result);
+        struct reading reading = read_metric(&entry->rule, entry->window ? entry->window : result,
+                                             count_idle_peers(result));
         char *message = describe(entry, &reading, result);
         json_array_append_new(
             list,

@@ -100,7 +100,8 @@ class Expectations(Case):
             ("wall_s < 1s after 1s", "whole run"),
         ]:
             with self.subTest(text):
-                self.refuses(["sim", self.scenario(SCRIPT), "--expect", text, "--out", "o"], mention)
+                script = self.scenario(SCRIPT)
+                self.refuses(["sim", script, "--expect", text, "--out", "o"], mention)
                 self.assertFalse((self.dir / "o").exists())
         self.refuses(["check", self.scenario(SCRIPT + 'expect "gam.tics > 1"')], "test.lua:7")
 
@@ -118,3 +119,7 @@ class Expectations(Case):
     def test_a_dedicated_host_is_no_player(self):
         self.lagbench("sim", "lan", "--topology", "server-wait", "--set", "game.dedicated=true",
                       "--duration", "2s", "--expect", "peers.*.input_latency_ms.max < 1s")
+
+    def test_a_player_without_a_figure_is_not_passed_over(self):
+        script = self.scenario(SCRIPT + 'net:set { loss = "100%", from = 2, to = 1 }')
+        self.refuses(["sim", script, "--expect", "peers.*.input_latency_ms.max < 9s"], "peer 1")
