@@ -89,15 +89,20 @@ static void add_seeds(struct document *document, const json_t *result)
     block_column(table, "Seed", false, IN_ALL);
     table_add_fields(table, fields, runs);
     block_column(table, "Failure", false, IN_ALL);
-    for (size_t i = 0, count = json_array_size(runs), listed = 0; i < 2 * count; i++) {
-        const json_t *run = json_array_get(runs, i % count);
-        const char *failure = json_string_value(json_array_get(json_at(run, "failures"), 0));
-        if ((failure != NULL) != (i < count) || listed++ >= MOST_LISTED)
-            continue;
-        block_add(table, "%" JSON_INTEGER_FORMAT, json_integer_value(json_at(run, "seed")));
-        table_add_values(table, fields, run);
-        block_add(table, "%s", failure ? failure : "")->tone = TONE_BAD;
+    size_t listed = 0, index;
+    json_t *run;
+    for (int failed = 1; failed >= 0; failed--) {
+        json_array_foreach(runs, index, run) {
+            const char *failure = json_string_value(json_array_get(json_at(run, "failures"), 0));
+            if ((failure != NULL) != failed || listed++ >= MOST_LISTED)
+                continue;
+            block_add(table, "%" JSON_INTEGER_FORMAT, json_integer_value(json_at(run, "seed")));
+            table_add_values(table, fields, run);
+            block_add(table, "%s", failure ? failure : "")->tone = TONE_BAD;
+        }
     }
+    if (listed > MOST_LISTED)
+        document_say(document, BLOCK_NOTE, IN_PAGES, "And %zu more seeds.", listed - MOST_LISTED);
 }
 
 static json_t *plotted_row(const json_t *row, const char *group, const char *label)

@@ -6,7 +6,7 @@
 #include "bench/core/memory.h"
 #include "bench/core/random.h"
 #include "probes/stats/excerpts.h"
-#include "probes/stats/histogram.h"
+#include "probes/stats/spread.h"
 #include "probes/stats/stall.h"
 #include "probes/stats/track.h"
 
@@ -17,7 +17,6 @@ enum {
     FLOW_BIN_BUDGET = 40000, /* shared by all flows, to keep a page small */
     PEER_BIN_BUDGET = 12000,
     LOAD_BINS = 512,
-    MOST_BUCKETS = 400,
 };
 
 struct flow {
@@ -180,42 +179,6 @@ static void on_medium(struct probe *probe, const struct medium_record *record)
     if (record->busy_ns != TIME_UNKNOWN)
         track_add(&series->airtime[record->medium], middle_ns,
                   100 * (double)record->busy_ns / (double)record->interval_ns);
-}
-
-struct spread {
-    json_t *buckets;
-    double ratio; /* of the greatest to the least value that one bucket may hold */
-    double least, most;
-    uint64_t count;
-};
-
-static void close_bucket(struct spread *spread)
-{
-    if (spread->count > 0)
-        json_array_append_new(spread->buckets, json_pack("[oI]", json_brief(spread->most / 1e6),
-                                                         (json_int_t)spread->count));
-    spread->count = 0;
-}
-
-static void add_bucket(void *context, double least, double most, uint64_t count)
-{
-    struct spread *spread = context;
-    if (most > spread->least * spread->ratio)
-        close_bucket(spread);
-    if (spread->count == 0)
-        spread->least = fmax(least, NS_PER_US);
-    spread->most = most;
-    spread->count += count;
-}
-
-/* [[the greatest value in ms, how many]], ascending. */
-static json_t *spread_json(const struct histogram *histogram)
-{
-    double range = (double)histogram->max / fmax((double)histogram->min, NS_PER_US);
-    struct spread spread = { json_array(), pow(fmax(range, 1), 1.0 / MOST_BUCKETS), 0, 0, 0 };
-    histogram_each(histogram, add_bucket, &spread);
-    close_bucket(&spread);
-    return spread.buckets;
 }
 
 static void finish_traffic(struct series *series, int64_t end_ns, json_t *out)

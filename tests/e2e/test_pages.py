@@ -96,6 +96,7 @@ class Pages(Case):
         spike = max(filter(None, delay["max"]))
         self.assert_near(spike, 9000, 150)
         self.assert_near(delay["max"].index(spike) * delay["bin_s"], 2000, 5)
-        gaps = {(f["from"], f["to"]): max(filter(None, f["gap_ms"]["max"])) for f in series["flows"]}
+        gaps = {(flow["from"], flow["to"]): max(filter(None, flow["gap_ms"]["max"]))
+                for flow in series["flows"]}
         self.assertEqual((len(gaps), max(gaps, key=gaps.get)), (240, (5, 9)))
         self.assert_near(series["arrivals"][1]["worst"]["to_s"], 2009.5, 1)
