@@ -9,7 +9,7 @@ import time
 from statistics import median
 
 from harness import flow
-from real_programs import UserCase
+from real_programs import UserCase, namespaces_allowed
 
 LINK = 'link { delay = "20ms" }'
 
@@ -47,10 +47,10 @@ class Proxy(UserCase):
         threading.Thread(target=echo, daemon=True).start()
         return spelt(host, server.getsockname()[1])
 
-    def start_proxy(self, script, *flags, hosts=("127.0.0.1",), to=None):
+    def start_proxy(self, script, *flags, hosts=("127.0.0.1",), to=None, prefix=()):
         listens = [word for host in hosts for word in ("--listen", spelt(host, 0))]
-        self.proxy = self.start("lagbench", "proxy", self.scenario(script), *listens, *flags,
-                                "--to", to or self.echo_server("127.0.0.1"), "--out", "out",
+        self.proxy = self.start(*prefix, "lagbench", "proxy", self.scenario(script), *listens,
+                                *flags, "--to", to or self.echo_server("127.0.0.1"), "--out", "out",
                                 "--json")
         self.ports = {host: int(re.search(r":(\d+) for", self.proxy.stderr.readline())[1])
                       for host in hosts}
@@ -85,6 +85,13 @@ class Proxy(UserCase):
         self.assertEqual(flow(result, 1, 3)["delay_ms"]["p50"], 60)
         self.assertIsNotNone(result["emulator"]["lateness_us"]["p50"])
         self.assertTrue((self.dir / "out/report.html").exists())
+
+    def test_it_works_where_namespaces_are_forbidden(self):
+        forbid = ["unshare", "--map-root-user", "sh", "-c",
+                  'echo 0 > /proc/sys/user/max_user_namespaces; exec "$@"', "sh"]
+        self.start_proxy(LINK, prefix=forbid if namespaces_allowed() else ())
+        self.assertGreaterEqual(self.round_trip_ms(self.client()), 40)
+        self.assertEqual(self.stop_proxy()["traffic"]["delay_ms"]["max"], 20)
 
     def test_both_families_and_every_size_cross(self):
         self.need_ipv6()

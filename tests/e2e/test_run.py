@@ -8,7 +8,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import flow
+from harness import SANITIZED, flow
 from real_programs import USER_ID, RunCase, ping_times, processes_in, when_there
 
 LINK = 'link { delay = "10ms" }'
@@ -58,6 +58,7 @@ json.dump({"uid": os.getuid(), "cwd": os.getcwd(), "name": socket.gethostname(),
         done = self.lagbench(*words)
         self.assertIn("peer1 | out\n", done.stdout)
         self.assertIn("peer1 | err\n", done.stderr)
+        self.assertRegex(done.stdout, "one.way")
         self.assertIn("peer1 | out\n", self.lagbench(*words, "--json", "--out", "out").stderr)
         self.assertEqual((self.log(1), self.log(1, "stderr.log")), ("out\n", "err"))
         self.assertNotIn("peer1 |", self.lagbench(*words, "--quiet").stdout)
@@ -88,10 +89,11 @@ json.dump({"uid": os.getuid(), "cwd": os.getcwd(), "name": socket.gethostname(),
         self.assert_balanced(result)
 
     def test_sixty_four_peers_all_have_their_neighbours(self):
-        result = self.run_peers(LINK, "--players", 64, "--peer",
-                                "ping -c 1 fd77::$((65 - LAGBENCH_PEER)) && "
-                                "ping -c 1 peer$((LAGBENCH_PEER % 64 + 1))")
-        self.assertEqual(result["traffic"]["delivered"], 256)
+        count = 16 if SANITIZED else 64  # whose forks are slow
+        result = self.run_peers(LINK, "--players", count, "--peer",
+                                f"ping -c 1 fd77::$(({count} + 1 - LAGBENCH_PEER)) && "
+                                f"ping -c 1 peer$((LAGBENCH_PEER % {count} + 1))")
+        self.assertEqual(result["traffic"]["delivered"], 4 * count)
 
 
 class Beginning(RunCase):
