@@ -34,6 +34,12 @@ static bool take_flag(struct arguments *arguments, int count, char **words, int 
                       struct error *error)
 {
     const struct flag *flag = find_flag(arguments->command, words[*at], error);
+    if (!flag && words[*at][1] != '-' && arguments->flag_count > 0) {
+        const struct flag *last = arguments->flags[arguments->flag_count - 1].flag;
+        if (last->value && strcmp(last->value, "CMD") == 0)
+            return fail(error, "%s has no flag '%.80s'; quote the whole command: --%s 'CMD ARGS'",
+                        arguments->command->name, words[*at], last->name);
+    }
     if (!flag)
         return false;
     const char *equals = strchr(words[*at], '='), *value = equals ? equals + 1 : NULL;

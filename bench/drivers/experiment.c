@@ -190,7 +190,12 @@ static void fail_if_nothing_crossed(struct experiment *experiment)
     double sent = json_figure_at(result, "traffic.sent");
     if (json_figure_at(result, "traffic.delivered") > 0)
         return;
-    if (sent > 0)
+    if (sent > 0 && json_figure_at(result, "traffic.in_flight") >= sent)
+        experiment_add_failure(experiment,
+                               "no packet crossed the network: the %.0f that were sent were still "
+                               "on their way when the run ended; let it last longer",
+                               sent);
+    else if (sent > 0)
         experiment_add_failure(experiment,
                                "no packet crossed the network: none of the %.0f that "
                                "were sent arrived",
@@ -199,6 +204,10 @@ static void fail_if_nothing_crossed(struct experiment *experiment)
         experiment_add_failure(
             experiment,
             "no packet crossed the network: clients must send UDP to the --listen address");
+    else if (experiment->scenario->peer_count == 1)
+        experiment_add_failure(experiment,
+                               "no packet crossed the network: 127.0.0.1 stays within a peer, so "
+                               "it needs a second --peer to talk to, or --outside");
     else
         experiment_add_failure(experiment, "no packet crossed the network%s",
                                experiment->scenario->topology

@@ -2,15 +2,19 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "bench/core/memory.h"
+
+enum { CLAIM_TRIES = 50, CLAIM_PAUSE_US = 10000 };
 
 /* All that lagbench writes into a folder, and into its peerN folders. */
 static const char *const own_files[] = {
@@ -88,12 +92,32 @@ bool folder_make(const char *path, struct error *error)
            fail(error, "%s is not a folder; give another path", path);
 }
 
+/*
+ * Locks the folder until this process ends or claims another. It waits a moment, in case the last
+ * user was killed and is still going. Where locks do not work, the folder counts as free.
+ */
+static bool claim(const char *path)
+{
+    static int claimed = -1;
+    if (claimed >= 0)
+        close(claimed);
+    claimed = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int tries = 0; tries < CLAIM_TRIES; tries++) {
+        if (claimed < 0 || flock(claimed, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return true;
+        usleep(CLAIM_PAUSE_US);
+    }
+    return false;
+}
+
 bool folder_prepare(const char *path, bool force, struct error *error)
 {
     if (!folder_make(path, error))
         return false;
     if (access(path, W_OK | X_OK) != 0)
         return fail(error, "cannot write in %s: %s", path, strerror(errno));
+    if (!claim(path))
+        return fail(error, "%s is in use by a running lagbench; give another --out", path);
     if (is_empty(path))
         return true;
     if (!force)

@@ -9,7 +9,8 @@
 
 /*
  * Makes the folder and its parents. One that holds anything is refused unless `force`, which
- * removes what an earlier lagbench run left there, result.json first, and nothing else.
+ * removes what an earlier lagbench run left there, result.json first, and nothing else. One that
+ * another lagbench is using is always refused.
  */
 bool folder_prepare(const char *path, bool force, struct error *error);
 /* Makes a new folder runs/DATE-TIME-LABEL and returns its path, to free; NULL on error. */

@@ -105,6 +105,18 @@ class Beginning(RunCase):
                          [(None, True), (0, False)])
         self.assertLess(result["duration_s"], result["wall_s"] - 0.5)
 
+    def test_a_change_may_be_asked_for_while_the_server_starts(self):
+        self.run_peers(LINK, "--server", "lagbench ctl out set link.delay=3ms && touch changed & "
+                       "sleep 0.3; exec udp_probe receive 9000 60000",
+                       "--peer", when_there("changed") + PING, "--duration", "10s")
+        self.assertEqual([row["delay_ms"] for row in self.rows("out/packets.csv")], ["3", "3"])
+
+    def test_force_spares_a_folder_that_is_in_use(self):
+        result = self.run_peers(LINK, "--peer", "lagbench run lan --out out --force --peer true "
+                                "2>&1; echo $?", "--peer", PING)
+        self.assertRegex(self.log(1), r"out is in use.*\n2\n")
+        self.assertEqual(result["traffic"]["delivered"], 2)
+
     def test_a_server_with_no_port_gets_two_seconds_and_its_packets_cross_meanwhile(self):
         self.run_peers(LINK, "--server", "ping -c 1 peer2; sleep 60", "--peer", PING)
         sent = [float(row["sent_s"]) for row in self.rows("out/packets.csv")]
@@ -139,6 +151,7 @@ class Beginning(RunCase):
                                ([*peers, "--topology", "p2p"], "reference peers"),
                                ([*peers, "--interactive", 1], "terminal"),
                                ([*peers, "--dissector", "none.lua"], "none.lua"),
+                               (["--peer", "ping", "-c", 1], "quote the whole command"),
                                (["--outside"], "real programs")]:
             self.refuses(["run", "lan", *words], mention)
         self.assertFalse((self.dir / "started").exists() or (self.dir / "runs").exists())
@@ -209,6 +222,17 @@ class Ending(RunCase):
             "ping -c 1 127.0.0.1", status=1)
         self.assertIn("no packet crossed", result["failures"][0])
         self.assertFalse(result["expectations"][0]["passed"])
+        self.refuses(["run", "lan", "--peer", PING], "a second --peer", status=1)
+        self.refuses(["run", "lan", "--set", "link.delay=60s", "--peer", "true", "--peer",
+                      "udp_probe send peer1 9000 3 1000"], "3 that were sent were still on their",
+                     status=1)
+
+    def test_a_lack_of_descriptors_is_named_wherever_it_strikes(self):
+        for limit in 6, 24, 40, 70:
+            process = self.start("prlimit", f"--nofile={limit}", "lagbench", "run", "lan",
+                                 "--players", 16, "--peer", "touch started")
+            self.assertIn("ulimit", self.finish(process, status=3)[1])
+        self.assertFalse((self.dir / "started").exists())
 
     def test_a_stuck_terminal_does_not_hold_up_packets(self):
         process = self.start("lagbench", "run", self.scenario(LINK), "--out", "out",

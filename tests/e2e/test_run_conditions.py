@@ -167,19 +167,21 @@ class Control(RunCase):
         self.assert_near(arrivals[-1] - arrivals[-51], 0.1, 0.001)
 
     def test_an_outage_is_labelled_and_the_same_sockets_work_afterwards(self):
-        process = self.start_probes("link {}", *probe_pair(1, 400, 100, quiet_ms=2400))
+        process = self.start_probes(
+            "link {}", *probe_pair(1, 0, 0, quiet_ms=3000)[:2], "--peer", when_there("go")
+            + "udp_probe send peer1 9000 350 100 & sleep 0.3; lagbench ctl out outage 2s link.peer2;"
+            " wait")
         self.assertEqual(stat.S_IMODE((self.dir / "out/control.sock").stat().st_mode), 0o600)
         self.refuses(["ctl", "out", "set", "link.dely=1ms"], "did you mean 'delay'")
         self.refuses(["ctl", "out", "set", "link.delay"], "KEY=VALUE")
         self.refuses(["ctl", "out", "outage", "2"], "unit")
         self.refuses(["ctl", "out", "outage", "2s", "wifi"], "wifi")
         self.refuses(["ctl", "out", "outtage", "2s"], "did you mean 'outage'")
-        self.wait_for(lambda: self.dir.joinpath("ready1").stat().st_mtime + 0.3 < time.time())
-        self.lagbench("ctl", "out", "outage", "2s", "link.peer2")
+        self.write("go", "")
         result = json.loads(self.finish(process)[0])
         lost = result["traffic"]["dropped"]["outage"]
         self.assert_near(lost, 200, 20)
-        self.assertEqual((self.probed(1)["received"], self.probed(1)["gaps"]), (400 - lost, 1))
+        self.assertEqual((self.probed(1)["received"], self.probed(1)["gaps"]), (350 - lost, 1))
         self.assertEqual(len(result["events"]), 1)
         self.assertFalse((self.dir / "out/control.sock").exists())
 

@@ -168,6 +168,16 @@ class Terminal(RunCase):
         self.expect("Report:")
         self.assertEqual(process.wait(20), 0)
 
+    def test_ctrl_z_cannot_strand_the_terminal(self):
+        process = self.start_on_terminal(self.scenario(LINK), "--interactive", 1, "--peer",
+                                         "echo ready; exec head -n 1", "--peer", "ping -c 1 peer1")
+        self.expect("ready")
+        os.write(self.master, b"\x1a")
+        self.expect("^Z")
+        os.write(self.master, b"line\n")
+        self.expect("Report:")
+        self.assertEqual(process.wait(20), 0)
+
     def test_a_shell_gets_the_terminal_and_its_ctrl_c(self):
         process = self.start_on_terminal(self.scenario(LINK), "--peer", "true",
                                          "--peer", "bash --norc")

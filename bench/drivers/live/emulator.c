@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "bench/drivers/interrupt.h"
-#include "bench/drivers/live/control.h"
 #include "bench/drivers/wall_clock.h"
 #include "probes/json.h"
 
@@ -30,6 +29,13 @@ static int64_t read_clocks(struct emulator *emulator)
     emulator->realtime_origin_ns = real.tv_sec * NS_PER_S + real.tv_nsec - now_ns;
     emulator->read_at_ns = now_ns;
     return now_ns;
+}
+
+void emulator_listen(struct emulator *emulator)
+{
+    const struct experiment *experiment = emulator->experiment;
+    if (!emulator->control.scenario)
+        control_open(&emulator->control, experiment->scenario, experiment->folder);
 }
 
 void emulator_start_clock(struct emulator *emulator)
@@ -85,9 +91,9 @@ static int64_t catch_up(struct emulator *emulator, struct transport *transport)
 }
 
 /* False when the run is over. */
-static bool take_turn(struct emulator *emulator, struct transport *transport,
-                      struct control *control, struct waiter *waiter)
+static bool take_turn(struct emulator *emulator, struct transport *transport, struct waiter *waiter)
 {
+    struct control *control = &emulator->control;
     struct event_queue *events = emulator->experiment->scenario->events;
     waiter_clear(waiter, LONGEST_WAIT_NS);
     control_watch(control, waiter);
@@ -133,12 +139,11 @@ bool emulator_run(struct emulator *emulator, struct transport *transport, struct
     struct status_meter *meter =
         emulator->show_status ? status_meter_attach(emulator->experiment->recorder) : NULL;
     struct waiter waiter = { 0 };
-    struct control control;
-    control_open(&control, scenario, emulator->experiment->folder);
+    emulator_listen(emulator);
     waiter_sharpen_process();
 
     int64_t status_due_ns = STATUS_INTERVAL_NS;
-    while (take_turn(emulator, transport, &control, &waiter) && !interrupt_requested()) {
+    while (take_turn(emulator, transport, &waiter) && !interrupt_requested()) {
         int64_t now_ns = events_now(scenario->events);
         if (now_ns < status_due_ns)
             continue;
@@ -150,7 +155,7 @@ bool emulator_run(struct emulator *emulator, struct transport *transport, struct
     catch_up(emulator, transport); /* with what the peers sent just before they ended */
     emulator->unread += transport->overflow(transport);
 
-    control_close(&control);
+    control_close(&emulator->control);
     waiter_release(&waiter);
     if (meter)
         emulator->show_status(NULL);

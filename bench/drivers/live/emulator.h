@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "bench/drivers/experiment.h"
+#include "bench/drivers/live/control.h"
 #include "bench/drivers/live/status.h"
 #include "bench/drivers/live/waiter.h"
 #include "probes/stats/histogram.h"
@@ -35,11 +36,14 @@ struct emulator {
     int64_t origin_ns;          /* wall_clock_ns at time 0 */
     int64_t realtime_origin_ns; /* CLOCK_REALTIME at time 0, as that clock is set now */
     int64_t read_at_ns;         /* when the clocks were last compared */
+    struct control control;
     struct histogram lateness;
     int64_t recent_lateness_ns;
     uint64_t unread, unsent;
 };
 
+/* Lets `ctl` call before emulator_run, which then answers it. */
+void emulator_listen(struct emulator *emulator);
 /* Makes the present time 0. */
 void emulator_start_clock(struct emulator *emulator);
 int64_t emulator_now(const struct emulator *emulator);

@@ -188,6 +188,7 @@ static bool play(struct live *live, struct error *error)
 {
     struct scenario *scenario = live->emulator.experiment->scenario;
     network_receive_with(scenario->network, deliver, live);
+    emulator_listen(&live->emulator);
     start(live);
     if (!emulator_run(&live->emulator, &live->transport, error))
         return false;

@@ -118,6 +118,10 @@ static const char *likely_cause(int reason)
 
 static bool refuse(int reason, struct error *error)
 {
+    if (reason == EMFILE || reason == EAGAIN)
+        return fail_with(error, EXIT_UNSUPPORTED,
+                         "cannot create network namespaces: %s; see `ulimit -u -n`",
+                         strerror(reason));
     return fail_with(error, EXIT_UNSUPPORTED,
                      "cannot create network namespaces (%s).\n%s\n"
                      "Or do without: `lagbench run --no-namespaces` takes UDP programs that use "

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -50,10 +51,23 @@ static bool open_member(struct peer_group *group, uint32_t peer, const char *run
            (!group->plan->pcap || peer_capture_open(&member->capture, member->folder, error));
 }
 
+/* Otherwise the lack would show in some later step, which could not name the cure. */
+static bool has_descriptors_for(const struct peer_plan *plan, struct error *error)
+{
+    enum { SHARED = 32, EACH = 4 }; /* a namespace, a keeper's channel and gate, and the tics */
+    unsigned needed = SHARED + plan->count * (EACH + (unsigned)plan->pcap + plan->reference);
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= needed ||
+           fail_with(error, EXIT_UNSUPPORTED, "this run needs %u open files; raise `ulimit -n`",
+                     needed);
+}
+
 struct peer_group *peer_group_new(struct experiment *experiment, const struct peer_plan *plan,
                                   struct error *error)
 {
     descriptors_raise_limit();
+    if (!has_descriptors_for(plan, error))
+        return NULL;
     struct peer_group *group = allocate(1, sizeof *group);
     group->experiment = experiment;
     group->plan = plan;

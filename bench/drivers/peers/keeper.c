@@ -95,9 +95,14 @@ static bool reap_children(struct keeping *keeping)
         continue;
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
-        if (pid == keeping->report.command_pid && !keeping->report.exited)
+    while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0) {
+        if (pid != keeping->report.command_pid || keeping->report.exited)
+            continue;
+        if (!WIFSTOPPED(status))
             note_exit(keeping, status);
+        else if (WSTOPSIG(status) == SIGTSTP) /* Ctrl-Z: no shell is there to take the terminal */
+            kill(-pid, SIGCONT);
+    }
     return pid == 0;
 }
 
@@ -191,7 +196,7 @@ static _Noreturn void become_keeper(const struct peer_command *command, pid_t dr
         peer_command_become(command, outputs, gate);
     if (pid < 0) {
         struct error error = { 0 };
-        error_set(&error, EXIT_UNSUPPORTED, "%s", strerror(errno));
+        error_set(&error, EXIT_UNSUPPORTED, "%s; see `ulimit -u -n`", strerror(errno));
         descriptor_write(gate, &error, sizeof error);
         _exit(1);
     }

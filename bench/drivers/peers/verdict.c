@@ -34,8 +34,7 @@ void peer_verdict_add(struct experiment *experiment, uint32_t peer, const char *
     size_t quoted = strcspn(command, "\n");
     quoted = quoted < QUOTED_BYTES ? quoted : QUOTED_BYTES;
     experiment_add_failure(experiment, "peer %u (%.*s%s) %s%s%s", peer, (int)quoted, command,
-                           command[quoted] ? "..." : "", how,
-                           tail.data ? "; its last output:" : ", with no output",
+                           command[quoted] ? "..." : "", how, tail.data ? "; its last output:" : "",
                            tail.data ? tail.data : "");
     free(how);
     free(tail.data);
