@@ -47,7 +47,7 @@ static enum exit_status present(const struct arguments *arguments, const struct 
                     output_write_json(folder, "series.json", findings->series,
                                       JSON_COMPACT | JSON_REAL_PRECISION(12), error)))
         return error->status;
-    return present_findings(arguments, folder, findings, error);
+    return present_findings(arguments, folder, findings, NULL, error);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)

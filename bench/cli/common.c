@@ -88,29 +88,46 @@ bool wants_colour(void)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-bool save_findings(const char *folder, const struct findings *findings, struct error *error)
+static void write_result(const struct findings *findings, const struct comparison *comparison,
+                         FILE *stream)
 {
-    struct output_file page;
+    if (comparison)
+        comparison_write(comparison, findings->result, stream);
+    else
+        json_write(findings->result, stream, RESULT_JSON_FLAGS);
+    fputc('\n', stream);
+}
+
+static bool save(const char *folder, const struct findings *findings,
+                 const struct comparison *comparison, struct error *error)
+{
+    struct output_file page, result;
     if (!output_open(&page, folder, "report.html", error))
         return false;
     report_html(page.stream, findings);
-    return output_commit(&page, error) &&
-           output_write_json(folder, "result.json", findings->result, RESULT_JSON_FLAGS, error);
+    if (!output_commit(&page, error) || !output_open(&result, folder, "result.json", error))
+        return false;
+    write_result(findings, comparison, result.stream);
+    return output_commit(&result, error);
+}
+
+bool save_findings(const char *folder, const struct findings *findings, struct error *error)
+{
+    return save(folder, findings, NULL, error);
 }
 
 enum exit_status present_findings(const struct arguments *arguments, const char *folder,
-                                  const struct findings *findings, struct error *error)
+                                  const struct findings *findings,
+                                  const struct comparison *comparison, struct error *error)
 {
-    if (folder && !save_findings(folder, findings, error))
+    if (folder && !save(folder, findings, comparison, error))
         return error->status;
 
     bool json = flag_given(arguments, "json");
-    if (json) {
-        json_write(findings->result, stdout, RESULT_JSON_FLAGS);
-        putchar('\n');
-    } else {
+    if (json)
+        write_result(findings, comparison, stdout);
+    else
         report_text(stdout, findings, wants_colour());
-    }
     if (folder)
         fprintf(json ? stderr : stdout, "%sReport: %s%sreport.html\n", json ? "" : "\n", folder,
                 text_ends(folder, "/") ? "" : "/");
@@ -132,6 +149,6 @@ enum exit_status present_experiment(const struct arguments *arguments,
     if (!experiment_save(experiment, error))
         return error->status;
     enum exit_status status =
-        present_findings(arguments, experiment->folder, &experiment->findings, error);
+        present_findings(arguments, experiment->folder, &experiment->findings, NULL, error);
     return judged || status > EXIT_FAILED ? status : unjudged.status;
 }

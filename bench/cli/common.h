@@ -4,6 +4,7 @@
 
 #include "bench/cli/command.h"
 #include "bench/drivers/experiment.h"
+#include "probes/comparison/comparison.h"
 
 extern const struct flag game_flags[];     /* --topology, --players */
 extern const struct flag scenario_flags[]; /* --duration, --seed, --set, --expect */
@@ -26,10 +27,12 @@ bool wants_colour(void);
 bool save_findings(const char *folder, const struct findings *findings, struct error *error);
 /*
  * With a folder, writes report.html and then result.json, which marks the folder as whole. Prints
- * the result as JSON (--json) or as a summary. EXIT_FAILED if it lists any `failures`.
+ * the result as JSON (--json) or as a summary. EXIT_FAILED if it lists any `failures`. A sweep
+ * gives its `comparison`, which holds the runs in full; others give NULL.
  */
 enum exit_status present_findings(const struct arguments *arguments, const char *folder,
-                                  const struct findings *findings, struct error *error);
+                                  const struct findings *findings,
+                                  const struct comparison *comparison, struct error *error);
 /* Judges and saves a concluded experiment, then presents it. */
 enum exit_status present_experiment(const struct arguments *arguments,
                                     struct experiment *experiment, struct error *error);

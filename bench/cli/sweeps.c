@@ -106,7 +106,7 @@ enum exit_status present_comparison(const struct arguments *arguments, const cha
                                      JSON_COMPACT | JSON_REAL_PRECISION(12), error))
         status = error->status;
     else
-        status = present_findings(arguments, folder, &findings, error);
+        status = present_findings(arguments, folder, &findings, comparison, error);
     if (!judged && !error->message[0]) {
         *error = unjudged;
         status = error->status;

@@ -16,19 +16,6 @@ struct draft {
     json_t *result, *series;
 };
 
-bool outcome_is_whole(const struct outcome *outcome)
-{
-    return outcome->result && !json_is_true(json_object_get(outcome->result, "interrupted"));
-}
-
-void outcome_release(struct outcome *outcome)
-{
-    json_decref(outcome->result);
-    json_decref(outcome->excerpt);
-    json_decref(outcome->unjudged);
-    *outcome = (struct outcome){ 0 };
-}
-
 void comparison_start(struct comparison *comparison, const json_t *plan, const char *command,
                       struct shard shard)
 {
@@ -36,15 +23,15 @@ void comparison_start(struct comparison *comparison, const json_t *plan, const c
         .plan = json_deep_copy(plan),
         .command = text_copy(command),
         .shard = shard,
-        .outcomes = allocate(plan_job_count(plan), sizeof(struct outcome)),
+        .runs = allocate(plan_job_count(plan), sizeof(struct kept_run)),
     };
 }
 
 void comparison_release(struct comparison *comparison)
 {
     for (size_t job = 0; job < plan_job_count(comparison->plan); job++)
-        outcome_release(&comparison->outcomes[job]);
-    free(comparison->outcomes);
+        kept_run_release(&comparison->runs[job]);
+    free(comparison->runs);
     free(comparison->command);
     json_decref(comparison->plan);
     *comparison = (struct comparison){ 0 };
@@ -83,7 +70,7 @@ static json_t *outline(const struct draft *draft)
     size_t planned = 0, whole = 0;
     for (size_t job = 0; job < plan_job_count(plan); job++) {
         planned += shard_holds(comparison->shard, job);
-        whole += outcome_is_whole(&comparison->outcomes[job]);
+        whole += kept_run_is_whole(&comparison->runs[job]);
     }
     json_t *shard = json_null();
     if (comparison->shard.count > 1)
@@ -110,11 +97,11 @@ static json_t *outline(const struct draft *draft)
 static void add_failed_seeds(const struct draft *draft, const struct row *row)
 {
     for (size_t i = 0; i < row->seeds; i++) {
-        const json_t *result = row->outcomes[i].result;
+        const json_t *result = row->runs[i].brief;
         const char *reason =
             json_string_value(json_array_get(json_object_get(result, "failures"), 0));
         const char *command = json_string_value(json_object_get(result, "command"));
-        if (reason && command && outcome_is_whole(&row->outcomes[i]))
+        if (reason && command && kept_run_is_whole(&row->runs[i]))
             append(draft, "failures",
                    json_sprintf("seed %lld: %.*s\n    %s",
                                 json_integer_value(json_object_get(result, "seed")),
@@ -129,13 +116,13 @@ static void add_row(const struct draft *draft, struct row *row)
     if (row->whole)
         append(draft, "summary", row_json(row, json_array_size(runs), draft->axis));
     for (size_t seed = 0; seed < row->seeds; seed++) {
-        if (row->outcomes[seed].result)
-            json_array_append(runs, row->outcomes[seed].result);
+        if (row->runs[seed].brief)
+            json_array_append(runs, row->runs[seed].brief);
     }
 
-    if (outcome_is_whole(&row->outcomes[0]) && row->outcomes[0].excerpt) {
+    if (kept_run_is_whole(&row->runs[0]) && row->runs[0].excerpt) {
         json_t *excerpt = json_pack("{sI}", "row", (json_int_t)row->position);
-        json_object_update(excerpt, row->outcomes[0].excerpt);
+        json_object_update(excerpt, row->runs[0].excerpt);
         json_array_append_new(json_object_get(draft->series, "excerpts"), excerpt);
     }
     if (row->failed) {
@@ -187,10 +174,8 @@ static void add_warnings(const struct draft *draft)
 
 static bool has_expectations(const struct draft *draft)
 {
-    size_t index;
-    json_t *run;
-    json_array_foreach(json_object_get(draft->result, "runs"), index, run) {
-        if (json_array_size(json_object_get(run, "expectations")) > 0)
+    for (size_t i = 0; i < draft->row_count; i++) {
+        if (draft->rows[i].expected)
             return true;
     }
     return json_array_size(json_at(draft->comparison->plan, "words.--expect")) > 0;
@@ -220,11 +205,11 @@ static void add_notes(const struct draft *draft)
 static bool check_judged(const struct comparison *comparison, struct error *error)
 {
     for (size_t job = 0; job < plan_job_count(comparison->plan); job++) {
-        const struct outcome *outcome = &comparison->outcomes[job];
-        if (!outcome_is_whole(outcome) || !outcome->unjudged)
+        const struct kept_run *run = &comparison->runs[job];
+        if (!kept_run_is_whole(run) || !run->unjudged)
             continue;
         char *title = combination_describe(plan_job_combination(comparison->plan, job));
-        error_set(error, EXIT_BAD_INPUT, "%s: %s", title, json_string_value(outcome->unjudged));
+        error_set(error, EXIT_BAD_INPUT, "%s: %s", title, json_string_value(run->unjudged));
         free(title);
         return false;
     }

@@ -7,13 +7,13 @@
 #include "bench/core/memory.h"
 #include "probes/json.h"
 
-static void note_failure(struct row *row, const struct outcome *outcome)
+static void note_failure(struct row *row, const struct kept_run *run)
 {
-    json_t *failure = json_array_get(json_object_get(outcome->result, "failures"), 0);
-    const char *reason = json_string_value(failure ? failure : outcome->unjudged);
+    json_t *failure = json_array_get(json_object_get(run->brief, "failures"), 0);
+    const char *reason = json_string_value(failure ? failure : run->unjudged);
     if (reason && row->failed++ == 0)
         row->first_failure = reason;
-    row->expected |= json_array_size(json_object_get(outcome->result, "expectations")) > 0;
+    row->expected |= run->expected;
 }
 
 void row_start(struct row *row, const struct comparison *comparison, size_t combination)
@@ -21,19 +21,18 @@ void row_start(struct row *row, const struct comparison *comparison, size_t comb
     size_t seeds = plan_seeds(comparison->plan);
     *row = (struct row){
         .combination = plan_job_combination(comparison->plan, combination * seeds),
-        .outcomes = comparison->outcomes + combination * seeds,
+        .runs = comparison->runs + combination * seeds,
         .seeds = seeds,
         .samples = allocate(METRIC_COUNT * seeds, sizeof(double)),
     };
     for (size_t seed = 0; seed < seeds; seed++) {
-        const struct outcome *outcome = &row->outcomes[seed];
-        bool whole = outcome_is_whole(outcome);
+        const struct kept_run *run = &row->runs[seed];
+        bool whole = kept_run_is_whole(run);
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            row->samples[metric * seeds + seed] =
-                whole ? metric_read(metric, outcome->result) : NAN;
+            row->samples[metric * seeds + seed] = whole ? run->metrics[metric] : NAN;
         if (whole) {
             row->whole++;
-            note_failure(row, outcome);
+            note_failure(row, run);
         }
     }
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -67,9 +66,9 @@ json_t *row_json(const struct row *row, size_t first_run, const char *axis)
 {
     json_t *runs = json_array();
     for (size_t seed = 0, run = first_run; seed < row->seeds; seed++) {
-        if (outcome_is_whole(&row->outcomes[seed]))
+        if (kept_run_is_whole(&row->runs[seed]))
             json_array_append_new(runs, json_integer((json_int_t)run));
-        run += row->outcomes[seed].result != NULL;
+        run += row->runs[seed].brief != NULL;
     }
     json_t *metrics = json_object();
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)

@@ -8,10 +8,10 @@
 
 struct row {
     const json_t *combination;
-    const struct outcome *outcomes; /* one a seed */
-    size_t seeds;                   /* planned */
-    size_t whole;                   /* of those, how many ran to their end */
-    size_t failed;                  /* how many list a failure or were not judged */
+    const struct kept_run *runs; /* one a seed */
+    size_t seeds;                /* planned */
+    size_t whole;                /* of those, how many ran to their end */
+    size_t failed;               /* how many list a failure or were not judged */
     const char *first_failure;
     bool expected;   /* it has expectations */
     size_t position; /* in the summary, which leaves out rows with no whole run */

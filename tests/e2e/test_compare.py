@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import shlex
@@ -44,6 +45,19 @@ class Compare(SweepCase):
         for run in result["runs"][::5]:
             alone = self.result(*shlex.split(run["command"])[1:])
             self.assertEqual(timeless(alone), timeless(run))
+
+    def test_runs_held_packed_come_out_whole(self):
+        name = self.write('a":{[,\\.lua', LOSSY).name
+        shown = self.lagbench("compare", name, "--seeds", 3, "--out", "out").stdout
+        text = (self.dir / "out/result.json").read_text()
+        self.assertEqual([len(line) - len(line.lstrip()) for line in text.splitlines()],
+                         [len(line) - len(line.lstrip())
+                          for line in json.dumps(json.loads(text), indent=2).splitlines()])
+        self.assertEqual([(run["scenario"], len(run["flows"])) for run in json.loads(text)["runs"]],
+                         [(name, 6)] * 3)
+        self.assertIn(self.lagbench("report", "out").stdout, shown)
+        self.assertEqual(self.lagbench("report", "out", "--format", "html").stdout,
+                         (self.dir / "out/report.html").read_text())
 
     def test_jobs_do_not_change_the_result(self):
         words = ["--topology", "p2p,server-repeat", "--seeds", 5]

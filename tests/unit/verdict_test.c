@@ -37,8 +37,11 @@ static json_t *judge(const struct entrant *entrants, size_t count, size_t seeds)
         plan_add(plan, combination_new("net", entrants[i].name, 4));
     struct comparison comparison;
     comparison_start(&comparison, plan, "", (struct shard){ 1, 1 });
-    for (size_t job = 0; job < count * seeds; job++)
-        comparison.outcomes[job].result = made_up_result(&entrants[job / seeds], job % seeds);
+    for (size_t job = 0; job < count * seeds; job++) {
+        struct outcome outcome = { .result = made_up_result(&entrants[job / seeds], job % seeds) };
+        kept_run_fill(&comparison.runs[job], &outcome, "{}", 2);
+        outcome_release(&outcome);
+    }
 
     struct findings findings;
     assert_true(comparison_conclude(&comparison, &findings, &(struct error){ 0 }));

@@ -1,5 +1,7 @@
 #include "bench/drivers/sweep/entry.h"
 
+#include <string.h>
+
 #include "probes/json.h"
 
 static int add_bytes(const char *bytes, size_t size, void *line)
@@ -29,11 +31,14 @@ void entry_write_error(struct text *line, const struct error *error)
                                (int)error->status));
 }
 
-const struct outcome *entry_read(const char *line, size_t size, struct comparison *comparison,
-                                 struct shard shard, struct error *error)
+const struct kept_run *entry_read(const char *line, size_t size, struct comparison *comparison,
+                                  struct shard shard, struct error *error)
 {
     json_t *entry = json_loadb(line, size, JSON_ALLOW_NUL, NULL);
-    struct outcome read = { 0 }, *outcome = NULL;
+    struct outcome read = { 0 };
+    struct kept_run *run = NULL;
+    static const char key[] = "\"result\":";
+    const char *result_at = memmem(line, size, key, strlen(key));
     json_int_t job = -1;
     const char *message;
     int status;
@@ -41,16 +46,16 @@ const struct outcome *entry_read(const char *line, size_t size, struct compariso
         error_set(error, (enum exit_status)status, "%s", message);
     } else if (json_unpack(entry, "{sI so s?o s?o}", "job", &job, "result", &read.result, "excerpt",
                            &read.excerpt, "unjudged", &read.unjudged) != 0 ||
-               !json_is_object(read.result) || (read.unjudged && !json_is_string(read.unjudged)) ||
+               !json_is_object(read.result) || !result_at ||
+               (read.unjudged && !json_is_string(read.unjudged)) ||
                (size_t)job >= plan_job_count(comparison->plan) ||
                !shard_holds(shard, (size_t)job)) {
         error_set(error, EXIT_FAILED, "a run's result is damaged");
     } else {
-        outcome = &comparison->outcomes[job];
-        outcome_release(outcome);
-        *outcome = (struct outcome){ json_incref(read.result), json_incref(read.excerpt),
-                                     json_incref(read.unjudged) };
+        run = &comparison->runs[job];
+        result_at += strlen(key);
+        kept_run_fill(run, &read, result_at, (size_t)(line + size - result_at));
     }
     json_decref(entry);
-    return outcome;
+    return run;
 }

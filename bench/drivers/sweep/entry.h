@@ -9,10 +9,10 @@ void entry_write(struct text *line, size_t job, const struct outcome *outcome);
 void entry_write_error(struct text *line, const struct error *error);
 
 /*
- * Stores the outcome in the comparison and returns it. NULL for an error's line, with that error,
+ * Keeps the run in the comparison and returns it. NULL for an error's line, with that error,
  * and for one that is damaged or names a job outside the shard.
  */
-const struct outcome *entry_read(const char *line, size_t size, struct comparison *comparison,
-                                 struct shard shard, struct error *error);
+const struct kept_run *entry_read(const char *line, size_t size, struct comparison *comparison,
+                                  struct shard shard, struct error *error);
 
 #endif

@@ -43,7 +43,7 @@ static bool check_finished(const struct comparison *comparison, struct shard sha
     size_t missing = 0, total = 0;
     for (size_t job = shard.index - 1; job < plan_job_count(comparison->plan); job += shard.count) {
         total++;
-        missing += !outcome_is_whole(&comparison->outcomes[job]);
+        missing += !kept_run_is_whole(&comparison->runs[job]);
     }
     if (missing)
         return fail(error,

@@ -69,11 +69,11 @@ static void report_progress(const struct tally *tally)
 static bool receive_line(void *context, const char *line, size_t size, struct error *error)
 {
     struct tally *tally = context;
-    const struct outcome *outcome =
+    const struct kept_run *run =
         entry_read(line, size, tally->comparison, tally->sweep->shard, error);
-    if (!outcome)
+    if (!run)
         return false;
-    if (!outcome_is_whole(outcome))
+    if (!kept_run_is_whole(run))
         return true;
     tally->done++;
     report_progress(tally);
@@ -89,7 +89,7 @@ static bool run_missing_jobs(struct tally *tally, struct error *error)
         if (!shard_holds(sweep->shard, job))
             continue;
         tally->total++;
-        if (!outcome_is_whole(&tally->comparison->outcomes[job]))
+        if (!kept_run_is_whole(&tally->comparison->runs[job]))
             missing[count++] = job;
     }
     tally->done = tally->total - count;
