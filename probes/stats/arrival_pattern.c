@@ -1,23 +1,21 @@
 #include "probes/stats/arrival_pattern.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-#include "bench/core/memory.h"
-
-enum { BLOCK_ARRIVALS = 256, PHASE_STEPS = 32 };
+enum { PHASE_STEPS = 32 };
 
 /* Small chance batches can hide the rhythm of large ones, so each size is timed apart. */
 static const uint64_t batch_class_size[BATCH_CLASSES] = { 2, 3, 5, 9 };
 
 /* Moves the windows' edges to half a tic either side of the circular mean of all phases. */
-static void centre_windows(struct arrival_pattern *pattern)
+static void centre_windows(struct arrival_pattern *pattern, const struct arrival *arrivals,
+                           size_t count)
 {
     int64_t period_ns = pattern->tic_period_ns;
     uint32_t at_step[PHASE_STEPS] = { 0 };
     double per_ns = PHASE_STEPS / (double)period_ns;
-    for (size_t i = 0; i < pattern->pending; i++) {
-        double steps = (double)(pattern->pending_ns[i] - pattern->first_ns) * per_ns;
+    for (size_t i = 0; i < count; i++) {
+        double steps = (double)(arrivals[i].at_ns - pattern->first_ns) * per_ns;
         at_step[(uint64_t)(int64_t)(steps + 0.5) % PHASE_STEPS]++;
     }
     for (int step = 0; step < PHASE_STEPS; step++) {
@@ -50,6 +48,14 @@ static void close_window(struct arrival_pattern *pattern, int64_t now_ns)
     }
 }
 
+static void recur(struct recurrence *recurrence, int64_t start_ns)
+{
+    if (recurrence->seen && start_ns > recurrence->last_start_ns)
+        histogram_add(&recurrence->intervals, start_ns - recurrence->last_start_ns);
+    recurrence->seen = true;
+    recurrence->last_start_ns = start_ns;
+}
+
 static void close_batch(struct arrival_pattern *pattern)
 {
     uint64_t size = pattern->in_batch;
@@ -62,59 +68,53 @@ static void close_batch(struct arrival_pattern *pattern)
     if (pattern->counts.batches == 1 ||
         pattern->batch_start_ns - pattern->batch_end_ns >= pattern->mean_gap_ns)
         pattern->run_start_ns = pattern->batch_start_ns;
-    pattern->batch_end_ns = pattern->last_ns;
-    for (size_t i = 0; i < BATCH_CLASSES && size >= batch_class_size[i]; i++) {
-        int64_t interval_ns = pattern->run_start_ns - pattern->recurrence[i].last_start_ns;
-        if (pattern->recurrence[i].seen && interval_ns > 0)
-            histogram_add(&pattern->recurrence[i].intervals, interval_ns);
-        pattern->recurrence[i].seen = true;
-        pattern->recurrence[i].last_start_ns = pattern->run_start_ns;
-    }
+    pattern->batch_end_ns = pattern->last.at_ns;
+    for (size_t i = 0; i < BATCH_CLASSES && size >= batch_class_size[i]; i++)
+        recur(&pattern->batches[i], pattern->run_start_ns);
 }
 
-static void judge_block(struct arrival_pattern *pattern)
+/* It ends a silence, and its delay shows that it was held: a pause or a loss leaves that alone. */
+static bool is_release(const struct arrival_pattern *pattern, struct arrival arrival)
 {
-    if (!pattern->judged)
-        pattern->first_ns = pattern->last_ns = pattern->pending_ns[0];
-    if (pattern->tic_period_ns)
-        centre_windows(pattern);
+    return arrival.at_ns - pattern->last.at_ns > 2 * pattern->mean_gap_ns &&
+           arrival.delay_ns != TIME_UNKNOWN && pattern->last.delay_ns != TIME_UNKNOWN &&
+           arrival.delay_ns - pattern->last.delay_ns > pattern->mean_gap_ns;
+}
 
-    pattern->judged += pattern->pending;
-    int64_t span_ns = pattern->pending_ns[pattern->pending - 1] - pattern->first_ns;
+void pattern_add(struct arrival_pattern *pattern, const struct arrival *arrivals, size_t count)
+{
+    if (!pattern->judged) {
+        pattern->first_ns = arrivals[0].at_ns;
+        pattern->last = arrivals[0];
+    }
+    if (pattern->tic_period_ns)
+        centre_windows(pattern, arrivals, count);
+
+    pattern->judged += count;
+    int64_t span_ns = arrivals[count - 1].at_ns - pattern->first_ns;
     pattern->mean_gap_ns = pattern->judged > 1 ? span_ns / (int64_t)(pattern->judged - 1) : 0;
     int64_t close_ns = pattern->mean_gap_ns / 4;
-    for (size_t i = 0; i < pattern->pending; i++) {
-        int64_t at_ns = pattern->pending_ns[i];
+    for (size_t i = 0; i < count; i++) {
+        int64_t at_ns = arrivals[i].at_ns;
         if (pattern->tic_period_ns && at_ns >= pattern->window_end_ns)
             close_window(pattern, at_ns);
         pattern->in_window++;
 
-        if (!pattern->in_batch || at_ns - pattern->last_ns >= close_ns) {
+        if (!pattern->in_batch || at_ns - pattern->last.at_ns >= close_ns) {
             if (pattern->in_batch >= 2)
                 close_batch(pattern);
+            if (is_release(pattern, arrivals[i]))
+                recur(&pattern->releases, at_ns);
             pattern->in_batch = 0;
             pattern->batch_start_ns = at_ns;
         }
         pattern->in_batch++;
-        pattern->last_ns = at_ns;
+        pattern->last = arrivals[i];
     }
-    pattern->pending = 0;
-}
-
-void pattern_add(struct arrival_pattern *pattern, int64_t at_ns)
-{
-    if (pattern->pending == pattern->capacity)
-        pattern->pending_ns = grow(pattern->pending_ns, &pattern->capacity, pattern->pending + 1,
-                                   sizeof *pattern->pending_ns);
-    pattern->pending_ns[pattern->pending++] = at_ns;
-    if (pattern->pending == BLOCK_ARRIVALS)
-        judge_block(pattern);
 }
 
 void pattern_finish(struct arrival_pattern *pattern, int64_t expected_until_ns)
 {
-    if (pattern->pending)
-        judge_block(pattern);
     if (pattern->in_batch >= 2)
         close_batch(pattern);
     if (pattern->judged && pattern->tic_period_ns)
@@ -152,16 +152,18 @@ static double regular_period_ns(const struct histogram *intervals, double span_n
 
 double pattern_period_ns(const struct arrival_pattern *pattern)
 {
-    double period_ns = NAN;
+    double period_ns = NAN, span_ns = (double)(pattern->last.at_ns - pattern->first_ns);
     for (size_t i = 0; i < BATCH_CLASSES && isnan(period_ns); i++)
-        period_ns = regular_period_ns(&pattern->recurrence[i].intervals,
-                                      (double)(pattern->last_ns - pattern->first_ns));
+        period_ns = regular_period_ns(&pattern->batches[i].intervals, span_ns);
+    /* A backlog that drains slowly makes a batch only here and there, which hides its rhythm. */
+    if (isnan(period_ns) && pattern->counts.batches)
+        period_ns = regular_period_ns(&pattern->releases.intervals, span_ns);
     return period_ns;
 }
 
 void pattern_release(struct arrival_pattern *pattern)
 {
-    free(pattern->pending_ns);
     for (size_t i = 0; i < BATCH_CLASSES; i++)
-        histogram_release(&pattern->recurrence[i].intervals);
+        histogram_release(&pattern->batches[i].intervals);
+    histogram_release(&pattern->releases.intervals);
 }

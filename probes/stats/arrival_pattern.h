@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "bench/core/time.h"
 #include "probes/stats/histogram.h"
 
 enum {
@@ -22,15 +23,25 @@ struct pattern_counts {
     uint64_t largest_batch;
 };
 
+struct arrival {
+    int64_t at_ns;
+    int64_t delay_ns; /* may be TIME_UNKNOWN */
+};
+
+struct recurrence {
+    bool seen;
+    int64_t last_start_ns;
+    struct histogram intervals;
+};
+
 /* Starts zeroed but for `tic_period_ns`, which is 0 if unknown. */
 struct arrival_pattern {
     int64_t tic_period_ns;
     struct pattern_counts counts;
 
-    int64_t *pending_ns;
-    size_t pending, capacity;
     uint64_t judged;
-    int64_t first_ns, last_ns; /* of those judged */
+    int64_t first_ns;
+    struct arrival last;
 
     double phase_x, phase_y; /* the sum of the arrivals' phases, as unit vectors */
     int64_t window_end_ns;
@@ -41,14 +52,12 @@ struct arrival_pattern {
     int64_t batch_end_ns; /* of the one before */
     int64_t run_start_ns; /* of the batches that have followed each other closely */
     uint64_t in_batch;
-    struct {
-        bool seen;
-        int64_t last_start_ns;
-        struct histogram intervals;
-    } recurrence[BATCH_CLASSES];
+    struct recurrence batches[BATCH_CLASSES];
+    struct recurrence releases; /* of packets that were held */
 };
 
-void pattern_add(struct arrival_pattern *pattern, int64_t at_ns);
+/* Judges the next block, of at least one arrival. */
+void pattern_add(struct arrival_pattern *pattern, const struct arrival *arrivals, size_t count);
 /* Completes `counts`. Whole tics between the last arrival and `expected_until_ns` were empty. */
 void pattern_finish(struct arrival_pattern *pattern, int64_t expected_until_ns);
 /* After that: how often batches recur, or NaN if they do not do so regularly. */

@@ -6,16 +6,20 @@
 #include "bench/core/memory.h"
 #include "probes/stats/arrival_totals.h"
 
-enum { RECENT_IDS = 256 };
+enum { RECENT_IDS = 256, BLOCK_ARRIVALS = 256 };
 
 struct flow {
     uint64_t key; /* sender, then receiver */
     int64_t first_ns, last_fate_ns;
-    int64_t last_arrival_ns, last_delay_ns; /* TIME_UNKNOWN before the first */
-    double jitter_ns;
+    /* Among many flows, a histogram is out of the cache by its next value, so these go in together.
+     */
+    struct arrival *block;
+    size_t block_count, block_capacity;
     uint64_t *recent_ids; /* only once the network has duplicated something */
     size_t recent_count;
     struct arrival_totals totals;
+    int64_t last_arrival_ns, last_delay_ns; /* of earlier blocks; TIME_UNKNOWN before the first */
+    double jitter_ns;
     struct arrival_pattern pattern;
 };
 
@@ -58,6 +62,17 @@ static struct flow *add_flow(struct arrival_stats *stats, uint64_t key, int64_t 
     return *slot_for(stats, key) = flow;
 }
 
+static void free_flow(struct flow *flow)
+{
+    if (!flow)
+        return;
+    totals_release(&flow->totals);
+    pattern_release(&flow->pattern);
+    free(flow->block);
+    free(flow->recent_ids);
+    free(flow);
+}
+
 static struct flow *flow_of(struct arrival_stats *stats, const struct packet_record *record)
 {
     uint64_t key = (uint64_t)record->from << 32 | record->to;
@@ -91,10 +106,9 @@ static bool is_repeat(struct flow *flow, const struct packet_record *record)
     return false;
 }
 
-static void note_delay(struct flow *flow, const struct packet_record *record)
+static void note_delay(struct flow *flow, int64_t delay_ns)
 {
     struct arrival_totals *totals = &flow->totals;
-    int64_t delay_ns = record->at_ns - record->sent_ns;
     histogram_add(&totals->delay, delay_ns);
     if (flow->last_delay_ns != TIME_UNKNOWN) {
         flow->jitter_ns += (fabs((double)(delay_ns - flow->last_delay_ns)) - flow->jitter_ns) / 16;
@@ -102,11 +116,38 @@ static void note_delay(struct flow *flow, const struct packet_record *record)
         totals->jitter_samples++;
     }
     flow->last_delay_ns = delay_ns;
-    if (record->cause_ns) {
-        totals->with_causes++;
-        for (size_t i = 0; i < CAUSE_COUNT; i++)
-            totals->cause_ns[i] += (double)record->cause_ns[i];
+}
+
+static void empty_block(struct flow *flow)
+{
+    for (size_t i = 0; i < flow->block_count; i++) {
+        struct arrival arrival = flow->block[i];
+        if (arrival.delay_ns != TIME_UNKNOWN)
+            note_delay(flow, arrival.delay_ns);
+        if (flow->last_arrival_ns != TIME_UNKNOWN)
+            histogram_add(&flow->totals.gap, arrival.at_ns - flow->last_arrival_ns);
+        flow->last_arrival_ns = arrival.at_ns;
     }
+    if (flow->block_count)
+        pattern_add(&flow->pattern, flow->block, flow->block_count);
+    flow->block_count = 0;
+}
+
+static void note_arrival(struct flow *flow, const struct packet_record *record)
+{
+    bool timed = record->sent_ns != TIME_UNKNOWN;
+    if (timed && record->cause_ns) {
+        flow->totals.with_causes++;
+        for (size_t i = 0; i < CAUSE_COUNT; i++)
+            flow->totals.cause_ns[i] += (double)record->cause_ns[i];
+    }
+    if (flow->block_count == flow->block_capacity)
+        flow->block =
+            grow(flow->block, &flow->block_capacity, flow->block_count + 1, sizeof *flow->block);
+    flow->block[flow->block_count++] =
+        (struct arrival){ record->at_ns, timed ? record->at_ns - record->sent_ns : TIME_UNKNOWN };
+    if (flow->block_count == BLOCK_ARRIVALS)
+        empty_block(flow);
 }
 
 static void note_fate(struct probe *probe, const struct packet_record *record)
@@ -122,12 +163,7 @@ static void note_fate(struct probe *probe, const struct packet_record *record)
         return;
 
     flow->totals.payload_bytes += record->corrupted ? 0 : record->payload_size;
-    if (record->sent_ns != TIME_UNKNOWN)
-        note_delay(flow, record);
-    if (flow->last_arrival_ns != TIME_UNKNOWN)
-        histogram_add(&flow->totals.gap, record->at_ns - flow->last_arrival_ns);
-    flow->last_arrival_ns = record->at_ns;
-    pattern_add(&flow->pattern, record->at_ns);
+    note_arrival(flow, record);
 }
 
 static void note_aired(struct probe *probe, int64_t sent_ns)
@@ -204,6 +240,7 @@ static void finish(struct probe *probe, int64_t end_ns, struct findings *finding
     json_t *flows = json_array();
     for (size_t i = 0; i < stats->flow_count; i++) {
         struct flow *flow = stats->slots[i];
+        empty_block(flow);
         pattern_finish(&flow->pattern, flow->last_fate_ns);
         flow->totals.pattern = flow->pattern.counts;
         flow->totals.datagrams = flow->totals.sent;
@@ -217,6 +254,9 @@ static void finish(struct probe *probe, int64_t end_ns, struct findings *finding
         totals_write(&flow->totals, rates, object);
         json_array_append_new(flows, object);
         totals_merge(&all, &flow->totals);
+        /* At once, so that the next flow's result takes its place in memory. */
+        free_flow(flow);
+        stats->slots[i] = NULL;
     }
 
     qsort(periods_ns, periodic, sizeof *periods_ns, by_value);
@@ -235,15 +275,8 @@ static void finish(struct probe *probe, int64_t end_ns, struct findings *finding
 static void destroy(struct probe *probe)
 {
     struct arrival_stats *stats = (struct arrival_stats *)probe;
-    for (size_t i = 0; i < stats->slot_count; i++) {
-        struct flow *flow = stats->slots[i];
-        if (flow) {
-            totals_release(&flow->totals);
-            pattern_release(&flow->pattern);
-            free(flow->recent_ids);
-            free(flow);
-        }
-    }
+    for (size_t i = 0; i < stats->slot_count; i++)
+        free_flow(stats->slots[i]);
     free(stats->slots);
     free(stats->ticks);
     free(stats);

@@ -15,7 +15,6 @@ enum {
     VALUE_BITS = 50, /* 13 days, in nanoseconds */
     PLACE_BITS = 16,
     PAGE_BUCKETS = 32,
-    PAGE_COUNT = ((VALUE_BITS - OCTAVE_BITS + 1) << OCTAVE_BITS) / PAGE_BUCKETS,
 };
 
 struct bucket {
@@ -28,14 +27,47 @@ struct histogram_page {
     struct bucket buckets[PAGE_BUCKETS];
 };
 
+/* NULL if no value has reached it. */
+static struct histogram_page *page_of(const struct histogram *histogram, size_t index)
+{
+    size_t place = index / PAGE_BUCKETS - histogram->first_page;
+    return place < histogram->page_count ? histogram->pages[place] : NULL;
+}
+
+static size_t first_index(const struct histogram *histogram)
+{
+    return (size_t)histogram->first_page * PAGE_BUCKETS;
+}
+
+static size_t end_index(const struct histogram *histogram)
+{
+    return first_index(histogram) + (size_t)histogram->page_count * PAGE_BUCKETS;
+}
+
+static struct histogram_page *add_page(struct histogram *histogram, uint32_t number)
+{
+    uint32_t old_first = histogram->page_count ? histogram->first_page : number;
+    uint32_t old_end = old_first + histogram->page_count;
+    uint32_t first = number < old_first ? number : old_first;
+    uint32_t count = (number < old_end ? old_end : number + 1) - first;
+    if (count > histogram->page_count) {
+        struct histogram_page **pages = allocate(count, sizeof(struct histogram_page *));
+        for (uint32_t i = 0; i < histogram->page_count; i++)
+            pages[old_first - first + i] = histogram->pages[i];
+        free(histogram->pages);
+        histogram->pages = pages;
+        histogram->first_page = first;
+        histogram->page_count = count;
+    }
+    return histogram->pages[number - first] = allocate(1, sizeof(struct histogram_page));
+}
+
 static struct bucket *bucket_at(struct histogram *histogram, size_t index)
 {
-    if (!histogram->pages)
-        histogram->pages = allocate(PAGE_COUNT, sizeof(struct histogram_page *));
-    struct histogram_page **page = &histogram->pages[index / PAGE_BUCKETS];
-    if (!*page)
-        *page = allocate(1, sizeof **page);
-    return &(*page)->buckets[index % PAGE_BUCKETS];
+    struct histogram_page *page = page_of(histogram, index);
+    if (!page)
+        page = add_page(histogram, (uint32_t)(index / PAGE_BUCKETS));
+    return &page->buckets[index % PAGE_BUCKETS];
 }
 
 static void bucket_merge(struct bucket *into, struct bucket from)
@@ -86,17 +118,18 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
     into->count += from->count;
     into->min = from->min < into->min ? from->min : into->min;
     into->max = from->max > into->max ? from->max : into->max;
-    for (size_t page = 0; page < PAGE_COUNT; page++)
-        for (size_t i = 0; from->pages[page] && i < PAGE_BUCKETS; i++)
-            if (from->pages[page]->buckets[i].count)
-                bucket_merge(bucket_at(into, page * PAGE_BUCKETS + i),
-                             from->pages[page]->buckets[i]);
+    for (size_t start = first_index(from); start < end_index(from); start += PAGE_BUCKETS) {
+        const struct histogram_page *page = page_of(from, start);
+        struct bucket *buckets = page ? bucket_at(into, start) : NULL;
+        for (size_t i = 0; page && i < PAGE_BUCKETS; i++)
+            bucket_merge(&buckets[i], page->buckets[i]);
+    }
 }
 
 void histogram_release(struct histogram *histogram)
 {
-    for (size_t page = 0; histogram->pages && page < PAGE_COUNT; page++)
-        free(histogram->pages[page]);
+    for (size_t i = 0; i < histogram->page_count; i++)
+        free(histogram->pages[i]);
     free(histogram->pages);
     *histogram = (struct histogram){ 0 };
 }
@@ -126,10 +159,12 @@ static double value_at(const struct histogram *histogram, size_t index, uint16_t
 
 void histogram_each(const struct histogram *histogram, bucket_visitor *visit, void *context)
 {
-    for (size_t page = 0; histogram->pages && page < PAGE_COUNT; page++) {
-        for (size_t i = 0; histogram->pages[page] && i < PAGE_BUCKETS; i++) {
-            struct bucket bucket = histogram->pages[page]->buckets[i];
-            size_t index = page * PAGE_BUCKETS + i;
+    for (size_t start = first_index(histogram); start < end_index(histogram);
+         start += PAGE_BUCKETS) {
+        const struct histogram_page *page = page_of(histogram, start);
+        for (size_t i = 0; page && i < PAGE_BUCKETS; i++) {
+            struct bucket bucket = page->buckets[i];
+            size_t index = start + i;
             if (bucket.count)
                 visit(context, value_at(histogram, index, (uint16_t)~bucket.not_least),
                       value_at(histogram, index, bucket.most), bucket.count);
@@ -149,8 +184,8 @@ static double search_on(const struct histogram *histogram, struct search *search
     double rank = fmax(1, ceil(share * (double)histogram->count - 1e-7));
     if (!histogram->count)
         return NAN;
-    while (rank < (double)histogram->count && search->index < (size_t)PAGE_COUNT * PAGE_BUCKETS) {
-        const struct histogram_page *page = histogram->pages[search->index / PAGE_BUCKETS];
+    while (rank < (double)histogram->count && search->index < end_index(histogram)) {
+        const struct histogram_page *page = page_of(histogram, search->index);
         if (!page) {
             search->index += PAGE_BUCKETS;
             continue;
@@ -172,12 +207,12 @@ static double search_on(const struct histogram *histogram, struct search *search
 
 double histogram_percentile(const struct histogram *histogram, double share)
 {
-    return search_on(histogram, &(struct search){ 0 }, share);
+    return search_on(histogram, &(struct search){ .index = first_index(histogram) }, share);
 }
 
 json_t *histogram_json(const struct histogram *histogram, int64_t unit)
 {
-    struct search search = { 0 };
+    struct search search = { .index = first_index(histogram) };
     double p50 = search_on(histogram, &search, 0.5);
     double p95 = search_on(histogram, &search, 0.95);
     double p99 = search_on(histogram, &search, 0.99);

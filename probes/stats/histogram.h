@@ -14,7 +14,8 @@ struct histogram {
     int64_t min, max;
     int64_t origin; /* the first value: sums are taken about it, to keep their precision */
     double sum, squares;
-    struct histogram_page **pages;
+    struct histogram_page **pages; /* from the lowest in use to the highest */
+    uint32_t first_page, page_count;
 };
 
 void histogram_add(struct histogram *histogram, int64_t value); /* below 0 counts as 0 */

@@ -72,6 +72,8 @@ class Findings(WifiCase):
         self.assert_near(period("stream-broadcast", "--set", "wifi.dtim=1"), 102.4, 1)
         self.assertIsNone(period("stream-broadcast", "--set", "wifi.power_save=false"))
         self.assertIsNone(period("p2p"))
+        for players in 7, 12:
+            self.assert_near(period("p2p-broadcast", "--players", players), 307.2, 1)
 
     def test_a_dozing_bystander_leaves_unicast_alone(self):
         digests = {self.result("sim", name, "--duration", "5s")["digest"]

@@ -114,6 +114,28 @@ TEST(held_packets_make_periodic_batches)
     assert_near(tics_with(0), 796.0 / 1996, 1e-9);
 }
 
+/* Ten tics' packets come 4 ms apart, too far for a batch, but for a close pair now and then. */
+static double period_of_slow_bursts(bool held)
+{
+    struct random random = random_stream(1, "pairs");
+    begin();
+    for (int64_t i = 0; i < 3000; i++) {
+        int64_t at_ns = (i / 10 + 1) * 10 * TIC_NS + i % 10 * 4 * NS_PER_MS;
+        if (i % 10 == 5 && random_chance(&random, 0.15))
+            at_ns -= 3 * NS_PER_MS;
+        packet(2, held ? i * TIC_NS : at_ns - TIC_NS, at_ns, FATE_DELIVERED);
+    }
+    end(31 * NS_PER_S);
+    assert_near(figure("batch.max"), 2, 0);
+    return figure("batch.period_ms");
+}
+
+TEST(a_backlog_that_drains_slowly_has_a_period_and_a_sender_that_pauses_has_none)
+{
+    assert_near(period_of_slow_bursts(true), 100, 1e-3);
+    assert_true(isnan(period_of_slow_bursts(false)));
+}
+
 TEST(chance_batches_have_no_period)
 {
     for (uint64_t seed = 1; seed <= 60; seed++) {
@@ -202,6 +224,8 @@ int main(void)
         cmocka_unit_test(windows_are_centred_wherever_the_phase_lies),
         cmocka_unit_test(losses_leave_empty_tics_to_the_end),
         cmocka_unit_test(held_packets_make_periodic_batches),
+        cmocka_unit_test(
+            a_backlog_that_drains_slowly_has_a_period_and_a_sender_that_pauses_has_none),
         cmocka_unit_test(chance_batches_have_no_period),
         cmocka_unit_test(duplicates_are_counted_but_leave_gaps_alone),
         cmocka_unit_test(what_was_not_measured_is_null),
