@@ -91,7 +91,8 @@ struct game_record {
     uint32_t peer;
     int64_t at_ns;
     uint32_t tic;
-    bool playing; /* of GAME_TICK: the peer means to execute tics, so with none it has stalled */
+    bool playing;    /* of GAME_TICK: the peer means to execute tics, so with none it has stalled */
+    int64_t busy_ns; /* of GAME_TICK: how long until its processor is free to act on it */
     bool hashed;
     uint64_t hash;
     int64_t sampled_ns;

@@ -114,7 +114,10 @@ static void on_clock(void *context, int64_t now_ns)
     struct node *node = context;
     timer_set(node->host->events, &node->clock, now_ns + node->period_ns);
     node->ticks++;
-    node_record(node, now_ns, (struct game_record){ .event = GAME_TICK, .playing = node->playing });
+    node_record(node, now_ns,
+                (struct game_record){ .event = GAME_TICK,
+                                      .playing = node->playing,
+                                      .busy_ns = free_at(node, now_ns) - now_ns });
     serve(node, now_ns);
 }
 

@@ -4,7 +4,8 @@
 
 enum {
     LONGEST_CHAIN = 5,
-    TICS_AHEAD = 8, /* how long a game's buffers are taken to hide a missing packet */
+    TICS_AHEAD = 8,      /* how long a game's buffers are taken to hide a missing packet */
+    TICS_TO_SETTLE = 64, /* and how long it may go on pausing to get back in step */
 };
 
 struct part {
@@ -88,7 +89,8 @@ static void trace_late_sender(struct trace *trace, const struct delivery *packet
     const struct peer_history *sender =
         from < history->peer_capacity ? &history->peers[from] : &no_history;
     if (sender->last_late_tick_ns > packet->earlier_sent_ns &&
-        sender->last_late_tick_ns <= packet->at_ns) {
+        sender->last_late_tick_ns <= packet->at_ns &&
+        late_ns <= sender->tick_late_by_ns + history->period_ns) {
         charge(trace, BLAME_SLOW_PEER, share, from, to);
         return;
     }
@@ -99,7 +101,10 @@ static void trace_late_sender(struct trace *trace, const struct delivery *packet
     for (size_t i = 0; i < trace->length; i++)
         ring |= trace->receivers[i] == from;
     if (trace->length == LONGEST_CHAIN || (ring && chain_delay(trace) >= late_ns)) {
-        charge_usual_delay(trace, share);
+        if (4 * chain_delay(trace) < history->period_ns)
+            charge(trace, BLAME_SLOW_PEER, share, from, to);
+        else
+            charge_usual_delay(trace, share);
         return;
     }
 
@@ -109,7 +114,7 @@ static void trace_late_sender(struct trace *trace, const struct delivery *packet
         return;
     }
     if (packet->new_tics > 1 && late_ns < packet->new_tics * history->period_ns &&
-        sender->started) {
+        sender->started && !packet->sends_each_tic) {
         charge(trace, BLAME_PACING, share, from, to);
         return;
     }
@@ -126,6 +131,22 @@ static void trace_late_sender(struct trace *trace, const struct delivery *packet
         charge(trace, BLAME_SLOW_PEER, share, from, to);
 }
 
+/* To the waits that grew since the flow's last packet; if none did, to them all. */
+static void charge_waits(struct trace *trace, uint32_t peer, const struct delivery *packet,
+                         double share)
+{
+    int64_t grown_ns[CAUSE_COUNT] = { 0 }, total_ns = 0;
+    for (unsigned cause = CAUSE_WIRE + 1; cause < CAUSE_COUNT; cause++) {
+        grown_ns[cause] = time_max(packet->cause_ns[cause] - packet->earlier_cause_ns[cause], 0);
+        total_ns += grown_ns[cause];
+    }
+    const int64_t *parts_ns = total_ns ? grown_ns : packet->cause_ns;
+    total_ns = total_ns ? total_ns : delay_of(packet) - packet->cause_ns[CAUSE_WIRE];
+    for (unsigned cause = CAUSE_WIRE + 1; cause < CAUSE_COUNT; cause++)
+        charge(trace, cause, share * (double)parts_ns[cause] / (double)total_ns, packet->from,
+               peer);
+}
+
 /* Shares out how much later the packet came than its flow's last one led the peer to expect. */
 static void trace_packet(struct trace *trace, uint32_t peer, const struct delivery *packet,
                          int64_t overdue_ns, double share)
@@ -134,9 +155,10 @@ static void trace_packet(struct trace *trace, uint32_t peer, const struct delive
     trace->packets[trace->length++] = packet;
 
     int64_t wire_ns = packet->cause_ns[CAUSE_WIRE], waiting_ns = delay_of(packet) - wire_ns;
-    int64_t more_wire_ns = time_max(wire_ns - packet->earlier_wire_ns, 0);
+    int64_t earlier_wire_ns = packet->earlier_cause_ns[CAUSE_WIRE];
+    int64_t more_wire_ns = time_max(wire_ns - earlier_wire_ns, 0);
     int64_t more_waiting_ns =
-        time_max(waiting_ns - (packet->earlier_delay_ns - packet->earlier_wire_ns), 0);
+        time_max(waiting_ns - (packet->earlier_delay_ns - earlier_wire_ns), 0);
     int64_t resend_ns = packet->sent_ns - packet->first_sent_ns, late_ns = 0;
     if (resend_ns > 0 && waiting_ns > 0 && packet->at_ns - packet->lost_ns < resend_ns) {
         /* The original was held nearly as long as its copy, so losing it cost only the difference.
@@ -157,11 +179,8 @@ static void trace_packet(struct trace *trace, uint32_t peer, const struct delive
     else if (unexplained > 0)
         charge_usual_delay(trace, unexplained);
     charge(trace, CAUSE_WIRE, per_ns * (double)more_wire_ns, packet->from, peer);
-    for (unsigned cause = CAUSE_WIRE + 1; cause < CAUSE_COUNT && more_waiting_ns > 0; cause++)
-        charge(trace, cause,
-               per_ns * (double)more_waiting_ns * (double)packet->cause_ns[cause] /
-                   (double)waiting_ns,
-               packet->from, peer);
+    if (more_waiting_ns > 0)
+        charge_waits(trace, peer, packet, per_ns * (double)more_waiting_ns);
     if (resend_ns > 0)
         charge(trace, packet->loss, per_ns * (double)resend_ns, packet->from, peer);
     if (late_ns > 0)
@@ -182,18 +201,49 @@ static void trace_stall(struct trace *trace, uint32_t peer, const struct stall *
         trace_packet(trace, peer, &stall->awaited, waited_ns, share * (1 - own));
 }
 
-/* A peer that seems slow may be waiting for a resend that looks like any other packet. */
+/*
+ * A peer that seems slow may be waiting for a resend that looks like any other packet. If its clock
+ * is known to keep time, it is pausing on purpose, after something put it out of step.
+ */
 static void reconsider_slowness(struct trace *trace, const struct stall *stall)
 {
     const struct game_history *history = trace->history;
-    const struct incident *incident =
-        incidents_worst(history->incidents, stall->from_ns - TICS_AHEAD * history->period_ns,
-                        stall->from_ns + 2 * history->period_ns);
     double *slowness = &trace->blame->shares[BLAME_SLOW_PEER];
+    uint32_t number = trace->largest[BLAME_SLOW_PEER].from;
+    if (*slowness == 0 || number >= history->peer_capacity)
+        return;
+    const struct peer_history *suspect = &history->peers[number];
+    bool has_clock = suspect->last_tick_ns > 0;
+    int64_t since_ns =
+        stall->from_ns - (has_clock ? TICS_TO_SETTLE : TICS_AHEAD) * history->period_ns;
+    int64_t faltered_ns = time_max(suspect->last_late_tick_ns, history->last_drift_ns);
+    if (has_clock ? faltered_ns > time_max(since_ns, 0) : history->packets_hold_tics)
+        return;
+    const struct incident *incident =
+        incidents_worst(&history->incidents, since_ns, stall->from_ns + 2 * history->period_ns);
     if (!incident || incident->harm_ns < (stall->to_ns - stall->from_ns) / 4)
         return;
     charge(trace, incident->blame, *slowness, incident->from, incident->to);
     *slowness = 0;
+}
+
+/* Peers that wait for a slow one fall quiet too, but after it. 0 if none was quiet for long. */
+static uint32_t first_to_fall_quiet(const struct game_history *history, const struct stall *stall)
+{
+    uint32_t first = 0;
+    int64_t first_ns = TIME_NEVER, middle_ns = (stall->from_ns + stall->to_ns) / 2;
+    for (uint32_t number = 1; number < history->peer_capacity; number++) {
+        const struct peer_history *peer = &history->peers[number];
+        bool still_quiet = peer->last_sent_ns < middle_ns;
+        int64_t from_ns = still_quiet ? peer->last_sent_ns : peer->quiet_from_ns;
+        bool long_enough = still_quiet || (from_ns < middle_ns && peer->quiet_to_ns > middle_ns);
+        if (long_enough && from_ns < first_ns &&
+            from_ns > time_max(stall->from_ns - TICS_AHEAD * history->period_ns, 0)) {
+            first = number;
+            first_ns = from_ns;
+        }
+    }
+    return first;
 }
 
 const struct delivery *blame_find_awaited(const struct game_history *history, uint32_t peer,
@@ -216,12 +266,18 @@ struct blame blame_stall(const struct game_history *history, uint32_t peer,
     struct blame blame = { 0 };
     struct trace trace = { .history = history, .blame = &blame };
     trace_stall(&trace, peer, stall, 1);
-    if (history->incidents)
-        reconsider_slowness(&trace, stall);
+    reconsider_slowness(&trace, stall);
     for (unsigned cause = 0; cause < BLAME_COUNT; cause++)
         if (blame.shares[cause] > blame.shares[blame.cause])
             blame.cause = cause;
     blame.from = trace.largest[blame.cause].from;
     blame.to = trace.largest[blame.cause].to;
+    uint32_t slowest = blame.cause == BLAME_SLOW_PEER && !history->packets_hold_tics
+                           ? first_to_fall_quiet(history, stall)
+                           : 0;
+    if (slowest) {
+        blame.from = slowest;
+        blame.to = peer;
+    }
     return blame;
 }

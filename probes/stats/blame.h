@@ -21,6 +21,9 @@ struct peer_history {
     uint32_t last_tic;
     int64_t first_tic_ns, last_tic_ns;
     int64_t last_tick_ns, last_late_tick_ns; /* 0 for never */
+    int64_t tick_late_by_ns;
+    int64_t last_sent_ns;
+    int64_t quiet_from_ns, quiet_to_ns; /* its last long pause in sending */
     size_t stall_count;
     struct stall stalls[RECENT_STALLS];
 };
@@ -28,8 +31,10 @@ struct peer_history {
 struct game_history {
     int64_t period_ns;
     struct deliveries *deliveries;
-    struct incidents *incidents; /* NULL once packets are known to hold tics */
-    struct peer_history *peers;  /* by number */
+    bool packets_hold_tics; /* and say which */
+    int64_t last_drift_ns;  /* when some peer's clock last ran fast or slow; 0 for never */
+    struct incidents incidents;
+    struct peer_history *peers; /* by number */
     size_t peer_capacity;
 };
 

@@ -6,15 +6,18 @@
 #include "bench/core/memory.h"
 #include "probes/stats/stall_cause.h"
 
-enum { TIC_SLOTS = 32, LOSS_SLOTS = 128, SEEN_TICS = 64 };
+enum { TIC_SLOTS = 32, LOSS_SLOTS = 128, SEEN_TICS = 64, STEADY_TICS = 16 };
 
 struct flow {
     uint32_t end;      /* one past the highest tic delivered */
     uint32_t lost_end; /* likewise, of those lost */
     uint64_t seen;     /* bit N: tic `end - 1 - N` was delivered */
     bool started;
-    bool loss_pending;                  /* since the last delivery */
-    int64_t sent_ns, delay_ns, wire_ns; /* of the last delivery */
+    bool loss_pending;         /* since the last delivery */
+    uint8_t loss;              /* the blame for the last */
+    uint8_t single_tics;       /* deliveries in a row that each brought one new tic */
+    int64_t sent_ns, delay_ns; /* of the last delivery */
+    int64_t cause_ns[CAUSE_COUNT];
 };
 
 struct receiver {
@@ -101,14 +104,16 @@ static void add_loss(struct receiver *receiver, struct flow *flow,
                      const struct packet_record *record)
 {
     uint32_t end = record->tics.first + record->tics.count;
-    if (record->tics.count ? end <= flow->lost_end || was_delivered(flow, end - 1)
-                           : flow->loss_pending)
+    bool known = record->tics.count ? end <= flow->lost_end : flow->loss_pending;
+    if ((known && flow->loss == blame_of_loss(record)) ||
+        (record->tics.count && was_delivered(flow, end - 1)))
         return;
-    flow->lost_end = record->tics.count ? end : flow->lost_end;
+    flow->lost_end = record->tics.count && !known ? end : flow->lost_end;
+    flow->loss = (uint8_t)blame_of_loss(record);
     flow->loss_pending = true;
     receiver->losses[receiver->loss_count++ % LOSS_SLOTS] = (struct lost_packet){
         .from = record->from,
-        .blame = blame_of_loss(record),
+        .blame = flow->loss,
         .tics = record->tics,
         .sent_ns = record->sent_ns,
         .at_ns = record->at_ns,
@@ -119,17 +124,21 @@ static void add_loss(struct receiver *receiver, struct flow *flow,
 static void find_original(const struct receiver *receiver, struct flow *flow,
                           struct delivery *delivery)
 {
+    int64_t cost_ns[BLAME_COUNT] = { 0 };
     flow->loss_pending = false;
-    for (size_t i = 0; i < LOSS_SLOTS && i < receiver->loss_count; i++) {
-        const struct lost_packet *lost = &receiver->losses[i];
+    for (size_t back = 1; back <= LOSS_SLOTS && back <= receiver->loss_count; back++) {
+        const struct lost_packet *lost =
+            &receiver->losses[(receiver->loss_count - back) % LOSS_SLOTS];
         if (lost->from != delivery->from)
             continue;
         flow->loss_pending |= lost->sent_ns > delivery->sent_ns;
         if (lost->sent_ns < delivery->first_sent_ns &&
             (holds(lost->tics, delivery->tic) || lost->sent_ns > delivery->earlier_sent_ns)) {
+            cost_ns[lost->blame] += delivery->first_sent_ns - lost->sent_ns;
             delivery->first_sent_ns = lost->sent_ns;
             delivery->lost_ns = lost->at_ns;
-            delivery->loss = lost->blame;
+            if (cost_ns[lost->blame] > cost_ns[delivery->loss])
+                delivery->loss = lost->blame;
         }
     }
 }
@@ -144,8 +153,12 @@ static void describe(struct delivery *delivery, const struct receiver *receiver,
     delivery->at_ns = record->at_ns;
     delivery->earlier_sent_ns = flow->started ? flow->sent_ns : TIME_UNKNOWN;
     delivery->earlier_delay_ns = flow->delay_ns;
-    delivery->earlier_wire_ns = flow->wire_ns;
+    memcpy(delivery->earlier_cause_ns, flow->cause_ns, sizeof flow->cause_ns);
     memcpy(delivery->cause_ns, record->cause_ns, sizeof delivery->cause_ns);
+    if (flow->single_tics < STEADY_TICS)
+        flow->single_tics = fresh.count == 1 ? flow->single_tics + 1 : 0;
+    delivery->sends_each_tic = flow->single_tics == STEADY_TICS;
+    delivery->loss = 0;
     if (flow->loss_pending || fresh.first < flow->lost_end)
         find_original(receiver, flow, delivery);
 }
@@ -214,7 +227,7 @@ void deliveries_add(struct deliveries *deliveries, const struct packet_record *r
     flow->started = true;
     flow->sent_ns = record->sent_ns;
     flow->delay_ns = record->at_ns - record->sent_ns;
-    flow->wire_ns = record->cause_ns[CAUSE_WIRE];
+    memcpy(flow->cause_ns, record->cause_ns, sizeof flow->cause_ns);
 }
 
 void deliveries_note_tic(struct deliveries *deliveries, uint32_t peer, uint32_t tic, int64_t at_ns)

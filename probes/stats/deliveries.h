@@ -9,13 +9,14 @@ struct delivery {
     uint32_t from; /* 0 for none */
     uint32_t tic;
     uint32_t new_tics;     /* 0 if nobody knows what it held */
-    unsigned loss;         /* the blame for an earlier copy that was lost, if there was one */
-    int64_t first_sent_ns; /* of that copy; otherwise `sent_ns` */
+    bool sends_each_tic;   /* its sender has shown that it does, when nothing holds it back */
+    unsigned loss;         /* if earlier copies were lost, the blame that cost the most time */
+    int64_t first_sent_ns; /* of the first copy */
     int64_t lost_ns;       /* when that copy was lost */
     int64_t sent_ns, at_ns;
     int64_t earlier_sent_ns; /* TIME_UNKNOWN for the first of its flow */
-    int64_t earlier_delay_ns, earlier_wire_ns;
-    int64_t cause_ns[CAUSE_COUNT];
+    int64_t earlier_delay_ns;
+    int64_t cause_ns[CAUSE_COUNT], earlier_cause_ns[CAUSE_COUNT];
 };
 
 /* A packet that was lost while it held something new. */

@@ -26,6 +26,26 @@ struct stall_causes {
     struct worst_stalls worst;
 };
 
+static void make_room(struct stall_causes *causes, uint32_t peer)
+{
+    struct game_history *history = &causes->history;
+    if (peer < history->peer_capacity)
+        return;
+    history->peers =
+        grow(history->peers, &history->peer_capacity, peer + 1, sizeof *history->peers);
+    causes->times =
+        grow(causes->times, &causes->time_capacity, history->peer_capacity, sizeof *causes->times);
+}
+
+static void note_send(struct peer_history *peer, int64_t sent_ns, int64_t period_ns)
+{
+    if (sent_ns - peer->last_sent_ns > 2 * period_ns) {
+        peer->quiet_from_ns = peer->last_sent_ns;
+        peer->quiet_to_ns = sent_ns;
+    }
+    peer->last_sent_ns = time_max(peer->last_sent_ns, sent_ns);
+}
+
 static void on_fate(struct probe *probe, const struct packet_record *record)
 {
     struct stall_causes *causes = (struct stall_causes *)probe;
@@ -33,12 +53,10 @@ static void on_fate(struct probe *probe, const struct packet_record *record)
         return;
     causes->has_causes = true;
     struct game_history *history = &causes->history;
-    if (history->incidents && record->tics.count > 0) {
-        free(history->incidents);
-        history->incidents = NULL;
-    } else if (history->incidents) {
-        incidents_add(history->incidents, record, history->period_ns / 2);
-    }
+    history->packets_hold_tics |= record->tics.count > 0;
+    make_room(causes, record->from);
+    note_send(&history->peers[record->from], record->sent_ns, history->period_ns);
+    incidents_add(&history->incidents, record, history->period_ns / 2);
     if (record->tics.count > 0 || causes->has_tics)
         deliveries_add(history->deliveries, record);
 }
@@ -118,11 +136,19 @@ static void explain_unfinished(struct stall_causes *causes, uint32_t number, int
     add_stall(causes, &stall);
 }
 
-static void note_tick(struct peer_history *peer, const struct game_record *record,
-                      int64_t period_ns)
+static void note_tick(struct game_history *history, const struct game_record *record)
 {
-    if (peer->last_tick_ns > 0 && record->at_ns - peer->last_tick_ns > period_ns + period_ns / 4)
+    struct peer_history *peer = &history->peers[record->peer];
+    int64_t period_ns = history->period_ns;
+    int64_t drift_ns = peer->last_tick_ns ? record->at_ns - peer->last_tick_ns - period_ns : 0;
+    if (llabs(drift_ns) > period_ns / 1000)
+        history->last_drift_ns = record->at_ns;
+    if (drift_ns + record->busy_ns > period_ns / 4) {
+        bool still = record->busy_ns > 0 && peer->last_late_tick_ns == peer->last_tick_ns;
+        peer->tick_late_by_ns =
+            time_max(drift_ns + record->busy_ns, still ? peer->tick_late_by_ns : 0);
         peer->last_late_tick_ns = record->at_ns;
+    }
     peer->last_tick_ns = record->at_ns;
     if (record->playing && !peer->playing) {
         peer->playing = true;
@@ -149,14 +175,9 @@ static void on_game(struct probe *probe, const struct game_record *record)
 {
     struct stall_causes *causes = (struct stall_causes *)probe;
     struct game_history *history = &causes->history;
-    if (record->peer >= history->peer_capacity) {
-        history->peers =
-            grow(history->peers, &history->peer_capacity, record->peer + 1, sizeof *history->peers);
-        causes->times = grow(causes->times, &causes->time_capacity, history->peer_capacity,
-                             sizeof *causes->times);
-    }
+    make_room(causes, record->peer);
     if (record->event == GAME_TICK) {
-        note_tick(&history->peers[record->peer], record, history->period_ns);
+        note_tick(history, record);
     } else if (record->event == GAME_TIC) {
         note_tic(causes, record);
     } else if (record->event == GAME_LEFT) {
@@ -214,7 +235,6 @@ static void destroy(struct probe *probe)
 {
     struct stall_causes *causes = (struct stall_causes *)probe;
     deliveries_free(causes->history.deliveries);
-    free(causes->history.incidents);
     free(causes->history.peers);
     free(causes->times);
     free(causes);
@@ -229,11 +249,7 @@ struct probe *stall_causes_new(const struct recorder_setup *setup)
         causes->probe.game = on_game;
     }
     causes->start_ns = setup->start_ns;
-
-    causes->history = (struct game_history){
-        .period_ns = setup->tic_period_ns,
-        .deliveries = deliveries_new(),
-        .incidents = setup->real_programs ? allocate(1, sizeof(struct incidents)) : NULL
-    };
+    causes->history.period_ns = setup->tic_period_ns;
+    causes->history.deliveries = deliveries_new();
     return &causes->probe;
 }

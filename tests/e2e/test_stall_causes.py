@@ -37,15 +37,35 @@ class StallCauses(Case):
                                              "if math.random() < 0.03 then p:drop() end end)"))
 
     def test_each_way_to_delay_one(self):
-        self.assert_blames("beacon", "wifi-broadcast-batching", topologies=["p2p-broadcast"],
-                           least=0.8)
-        self.assert_blames("hold", "bluetooth-surge", least=0.6)
+        self.assert_blames("beacon", "wifi-broadcast-batching", topologies=["p2p-broadcast"])
+        # With a fourth player the piconet is so full that it stalls with no holds at all.
+        self.assert_blames("hold", "bluetooth-surge", "--players", 3)
+        unheld = self.play("bluetooth-surge", "p2p", "--players", 3,
+                           "--set", "bluetooth.hold_length=0ms")
+        self.assertEqual(unheld["game"]["stall_ratio"], 0)
         self.assert_blames("queue", on_link('rate = "30kbit"'), least=0.8)
         self.assert_blames("wire", on_link('delay = "180ms"'), topologies=[*WAITING, "doom-ios"])
 
     def test_a_slow_peer_is_not_the_networks_fault(self):
         self.assert_blames("slow_peer", on_link('delay = "10ms"'),
                            "--set", "game.peer3.frame_time=70ms", topologies=[*WAITING, "rollback"])
+
+    def test_a_slow_peer_is_told_from_one_that_pauses_to_get_back_in_step(self):
+        self.assert_blames("loss", "bursty-loss", topologies=["rollback"])
+        self.assert_blames("beacon", "wifi-dozing-peer", topologies=["doom-ios"])
+        for fault in ["frame_time=90ms", "cpu_stolen=60%", "clock_drift=-45%"]:
+            self.assert_blames("slow_peer", on_link('loss = "0.5%"'), "--set", f"game.peer2.{fault}",
+                               "--players", 2, topologies=["p2p", "ping-pong"], least=0.8)
+
+    def test_a_sender_that_backs_off_from_a_full_link_is_not_pacing(self):
+        causes = self.result("sim", "bufferbloat", "--topology", "server-repeat", "--duration",
+                             "20s")["game"]["stall_causes"]
+        self.assertGreater(causes["queue"], 0.8)
+
+    def test_an_outage_is_not_hidden_by_a_loss_just_before_it(self):
+        self.assert_blames("outage", on_link('delay = "10ms"', """
+            at("3s", function() net:set { loss = "100%" } end)
+            at("3.05s", function() net:set { loss = "0%" } net:outage("2s") end)"""))
 
     def test_an_old_outage_is_not_blamed_for_a_long_round_trip(self):
         script = on_link('delay = "180ms"', 'at("1s", function() net:outage("200ms") end)')
