@@ -82,6 +82,17 @@ static const char *addressed(const struct declared_medium *declared, const char 
     return rest ? rest : after_name(key, declared->kind->name);
 }
 
+bool scenario_takes(const struct scenario *scenario, const char *key)
+{
+    const struct script *script = (const struct script *)scenario;
+    if (game_owns_key(key))
+        return game_takes(script, key);
+    for (size_t i = 0; i < script->medium_count; i++)
+        if (addressed(script->media[i], key))
+            return true;
+    return entries_find(&script->params, key);
+}
+
 static bool fail_unknown_key(const struct script *script, const char *key, struct error *error)
 {
     char *start = text_copy_part(key, strcspn(key, "."));

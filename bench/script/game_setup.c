@@ -86,6 +86,13 @@ bool game_has_setting(const struct script *script, const char *name)
     return settings_find(script->scenario.game, name) || topology_that_takes(name);
 }
 
+bool game_takes(const struct script *script, const char *key)
+{
+    struct setting_scope scope;
+    const char *name = setting_split_scope(game_key(key), &scope);
+    return text_same(name, "topology") || settings_find(script->scenario.game, name);
+}
+
 bool game_assign(struct script *script, struct setting_scope scope, const struct entry *entry,
                  struct error *error)
 {
@@ -97,9 +104,9 @@ bool game_assign(struct script *script, struct setting_scope scope, const struct
         return true;
 
     /* Only the comparison knows its Lua topologies, so it checks the command line's names. */
-    bool checked_later = script->options->spare_game_settings && !entry->line;
+    bool checked_later = script->options->spare_settings && !entry->line;
     if (!settings_find(scenario->game, name) && (checked_later || topology_that_takes(name))) {
-        if (script->options->spare_game_settings || (!scenario->topology && entry->line)) {
+        if (script->options->spare_settings || (!scenario->topology && entry->line)) {
             warnings_add(&scenario->warnings, "game.%s is left out for %s, where it has no use",
                          name, scenario->topology ? scenario->topology->name : "real programs");
             return true;

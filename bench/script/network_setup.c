@@ -193,8 +193,13 @@ static bool for_each_set(struct script *script, key_action *act, struct error *e
 {
     for (size_t i = 0; i < script->sets.count; i++) {
         const struct entry *set = &script->sets.items[i];
-        if (!game_owns_key(set->key) && !entries_find(&script->params, set->key) &&
-            !act(script, set->key, set->text, error))
+        if (game_owns_key(set->key) || entries_find(&script->params, set->key))
+            continue;
+        if (script->options->spare_settings && !scenario_takes(&script->scenario, set->key))
+            warnings_add(&script->scenario.warnings,
+                         "%.200s is left out for %s, which has no such medium or param", set->key,
+                         script->label);
+        else if (!act(script, set->key, set->text, error))
             return fail_at(error, "--set %.200s", set->key);
     }
     return true;

@@ -23,8 +23,8 @@ struct scenario_options {
     size_t expect_count;
 
     bool real_programs; /* no reference peers: `players` is the number of peers */
-    /* For comparisons: leave out, with a warning, game settings that only other topologies take. */
-    bool spare_game_settings;
+    /* For comparisons: leave out, with a warning, settings that only other runs may take. */
+    bool spare_settings;
     void (*print)(const char *line);   /* the script's `print`; NULL discards */
     void (*warn)(const char *message); /* each warning as it arises; may be NULL */
 };
@@ -71,6 +71,9 @@ int64_t scenario_end_ns(const struct scenario *scenario);
  */
 const char *scenario_param(const struct scenario *scenario, size_t index, const char **initial,
                            const char **value);
+
+/* Whether a --set key names one of its media or params, or a setting of its topology. */
+bool scenario_takes(const struct scenario *scenario, const char *key);
 
 /* Loads it and plays its timeline with no traffic, to find mistakes before any peer starts. */
 bool scenario_rehearse(const struct scenario_options *options, struct error *error);

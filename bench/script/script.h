@@ -153,6 +153,8 @@ bool game_choose(struct script *script, struct error *error);
 /* Whether a --set key starts with "game.", and whether any topology has a setting. */
 bool game_owns_key(const char *key);
 bool game_has_setting(const struct script *script, const char *name);
+/* Whether this game's own topology has the setting of a key that game_owns_key. */
+bool game_takes(const struct script *script, const char *key);
 /* Gives the game one setting of the script's, or with `line` 0 of the command line's. */
 bool game_assign(struct script *script, struct setting_scope scope, const struct entry *entry,
                  struct error *error);

@@ -119,6 +119,21 @@ class Compare(SweepCase):
         self.refuses(["compare", "lan", "--topology", "p2p,server-wait", "--set", "game.sync=old"],
                      "game.sync", "input_delay")
 
+    def test_a_medium_or_param_is_set_in_the_scenarios_that_have_it(self):
+        words = ["wifi-ap", "--duration", "2s", "--set", "wifi.frame_error=30%"]
+        result = self.result("compare", self.scenario(LOSSY), *words, "--vary", "delay=5ms,50ms")
+        wire, slow_wire, *air = result["runs"]
+        self.assert_near(wire["traffic"]["delay_ms"]["mean"], 5, 1)
+        self.assert_near(slow_wire["traffic"]["delay_ms"]["mean"], 50, 1)
+        self.assertNotIn("wifi", wire["command"])
+        self.assertEqual([run["digest"] for run in air], [self.result("sim", *words)["digest"]] * 2)
+        self.assertEqual([warning.split(",")[0] for warning in result["warnings"]],
+                         ["wifi.frame_error is left out for test.lua",
+                          "delay is left out for built-in wifi-ap"])
+        self.refuses(["compare", "lan", "3g", "--set", "wifi.dtim=3"], "wifi.dtim", "link")
+        self.refuses(["compare", "test.lua", "3g", "--vary", "dealy=1ms,2ms"], "--vary", "delay")
+        self.refuses(["compare", "lan", "wifi-ap", "--set", "wifi.dtin=3"], "dtim")
+
     def test_a_lua_topology_with_its_own_setting_competes(self):
         result = self.compare("--topology", f"p2p,{ROOT}/examples/redundant.lua",
                               "--vary", "game.copies = 1, 3")

@@ -68,7 +68,7 @@ void cell_open(struct cell *cell, const struct grid *grid, size_t index)
     options->text = grid->scripts[cell->scenario];
     options->topology = value_on(grid, AXIS_TOPOLOGY, index);
     options->players = players ? (uint32_t)strtoul(players, NULL, 10) : 0;
-    options->spare_game_settings = true;
+    options->spare_settings = true;
     options->print = NULL;
     options->warn = NULL;
 
@@ -102,14 +102,7 @@ char *assignment_key(const char *assignment)
 bool setting_is_spare(const struct scenario *scenario, const char *assignment)
 {
     char *key = assignment_key(assignment);
-    char *dot = strchr(key, '.');
-    bool spare = false;
-    if (dot) {
-        struct setting_scope scope;
-        *dot = '\0';
-        spare = text_same(key, "game") && !text_same(dot + 1, "topology") &&
-                !settings_find(scenario->game, setting_split_scope(dot + 1, &scope));
-    }
+    bool spare = !scenario_takes(scenario, key);
     free(key);
     return spare;
 }

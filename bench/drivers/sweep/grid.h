@@ -38,7 +38,7 @@ void cell_close(struct cell *cell);
 
 /* The KEY of KEY=VALUE, without the spaces around it. Free it. */
 char *assignment_key(const char *assignment);
-/* Whether KEY=VALUE is a game setting that this scenario's topology does not take. */
+/* Whether KEY=VALUE is for a medium, param or topology that this scenario lacks. */
 bool setting_is_spare(const struct scenario *scenario, const char *assignment);
 
 #endif

@@ -12,7 +12,7 @@
 struct preflight {
     struct grid *grid;
     size_t runnable;
-    bool *set_taken; /* for each of a cell's sets: whether any cell's topology has a use for it */
+    bool *set_taken; /* for each of a cell's sets: whether any cell has a use for it */
 };
 
 static json_t *cell_combination(const struct cell *cell, const struct scenario *scenario)
@@ -102,13 +102,14 @@ static bool check_sets_taken(const struct preflight *preflight, struct error *er
     bool taken = idle == options->set_count;
     if (!taken) {
         struct scenario_options strict = *options;
-        strict.spare_game_settings = false;
+        strict.spare_settings = false;
         strict.sets += idle;
         strict.set_count = 1;
         struct error valid = { 0 };
         scenario_free(scenario_load(&strict, NULL, &valid));
-        error_set(error, EXIT_BAD_INPUT, "no topology in this comparison takes %s\n%s",
-                  *strict.sets, valid.message);
+        name_vary_flag(&cell, &valid);
+        error_set(error, EXIT_BAD_INPUT, "nothing in this comparison takes %s\n%s", *strict.sets,
+                  valid.message);
     }
     cell_close(&cell);
     return taken;
