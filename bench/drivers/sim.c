@@ -8,16 +8,27 @@
 /* How often to look for Ctrl-C. */
 #define SLICE_NS (20 * NS_PER_MS)
 
+enum { UNFRAGMENTED_BYTES = 1472 }; /* UDP over IPv4 in an Ethernet frame */
+
 struct sim_peer {
     struct peer_host host;
     struct experiment *experiment;
     void *state;
+    bool oversize_told;
 };
 
 static void send_datagram(struct peer_host *host, int64_t now_ns, uint32_t to,
                           const uint8_t *payload, size_t size, struct tic_span tics)
 {
-    const struct scenario *scenario = ((struct sim_peer *)host)->experiment->scenario;
+    struct sim_peer *peer = (struct sim_peer *)host;
+    struct scenario *scenario = peer->experiment->scenario;
+    if (size > UNFRAGMENTED_BYTES && !peer->oversize_told) {
+        peer->oversize_told = true;
+        warnings_add(&scenario->warnings,
+                     "datagrams of over %d bytes cross whole here; a real host, as in `run`, "
+                     "splits them into fragments, and loses one if any of those is lost",
+                     UNFRAGMENTED_BYTES);
+    }
     /* As on a real socket, what cannot be sent goes nowhere. */
     if (to != host->self && to <= host->peer_count && size <= UINT16_MAX - 28)
         network_send_datagram(scenario->network, now_ns, host->self, to, REFERENCE_PORT, payload,

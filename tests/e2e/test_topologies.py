@@ -142,6 +142,11 @@ class Settings(Game):
             self.assertEqual({row["payload"] for row in self.rows(f"{topology}/packets.csv")},
                              {"300"})
 
+    def test_a_datagram_that_a_host_would_fragment_draws_a_warning(self):
+        for size, count in (1472, 0), (1473, 1):
+            result = self.result("sim", "lan", "--duration=1s", f"--set=game.payload={size}")
+            self.assertEqual(["fragments" in each for each in result["warnings"]], [True] * count)
+
     def test_a_slow_machine_drops_frames_and_no_tics(self):
         peer = self.play("lan", "p2p", "game.peer2.frame_time=40ms")["peers"][1]
         self.assert_near(peer["tics_per_second"], 35, 0.2)
