@@ -11,7 +11,9 @@ struct criterion {
     bool higher_is_better;
     double least_difference;
     double least_relative_difference; /* of the larger figure */
-    double scale;                     /* for showing it in `unit` */
+    /* What luck may give on a single seed: this much, and this many periods of the tic clock. */
+    double luck, luck_periods;
+    double scale; /* for showing it in `unit` */
     const char *unit;
 };
 
@@ -23,8 +25,8 @@ extern const struct criterion load_criteria[];
 
 enum edge {
     EDGE_NONE,   /* worse, or not better by enough to matter */
-    EDGE_NOISY,  /* better on average, but the paired 95% interval holds zero */
-    EDGE_CERTAIN /* better beyond the noise, or on the only seed that there is */
+    EDGE_NOISY,  /* better on average, but within the paired 95% interval or one seed's luck */
+    EDGE_CERTAIN /* better beyond the noise */
 };
 
 enum edge criterion_edge(const struct criterion *criterion, const struct row *a,

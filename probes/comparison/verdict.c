@@ -84,7 +84,9 @@ static void add_result(struct text *out, const struct contest *contest)
         phrase_names(out, best, "", " are too close to call");
         if (best->rows[0]->seeds > 1)
             text_add(out, " in the noise of %zu seeds", best->rows[0]->seeds);
-        text_add(out, ".");
+        else
+            text_add(out, " on one seed");
+        add_lead(out, contest);
         break;
     case CONTEST_NONE:
         text_add(out, "%s", best->count ? "Nothing competes with " : "No winner");

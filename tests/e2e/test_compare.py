@@ -25,6 +25,7 @@ class Compare(SweepCase):
         self.assertEqual([verdict["scenario"] for verdict in result["verdicts"]], DEMO)
         self.assertEqual({verdict["winner"] for verdict in result["verdicts"]}, {None})
         self.assertIn("--seeds", result["notes"][0])
+        self.assertEqual(result["verdicts"][0]["best"], [0, 1, 2, 3], "only clock phases differ")
         self.assertNotIn(5, result["verdicts"][1]["best"], "broadcasts wait for the beacon")
 
         def longest_silence_ms(excerpt):

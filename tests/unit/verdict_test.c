@@ -69,12 +69,23 @@ TEST(pairing_by_seed_sees_through_shared_luck)
                                       { .name = "b", .latency_ms = { 20, 61, 99 } } };
     expect(paired, 2, 3, "winner",
            "a wins, ahead of b with less input latency (50 ms against 60 ms).");
-    expect(paired, 2, 1, "leader",
-           "a leads on this seed, ahead of b with less input latency (10 ms against 20 ms).");
 
     const struct entrant shuffled[] = { paired[0], { .name = "b", .latency_ms = { 99, 20, 61 } } };
     expect(shuffled, 2, 3, "unclear",
            "No winner: a and b are too close to call in the noise of 3 seeds.");
+}
+
+TEST(one_seed_has_no_leader_within_a_period_of_the_clock)
+{
+    const struct entrant entrants[] = { { .name = "a", .latency_ms = { 10 } },
+                                        { .name = "b", .latency_ms = { 38 } },
+                                        { .name = "c", .latency_ms = { 70 } } };
+    expect(entrants, 2, 1, "unclear", "No winner: a and b are too close to call on one seed.");
+    expect(entrants, 3, 1, "unclear",
+           "No winner: a and b are too close to call on one seed, ahead of c with less input "
+           "latency (10 to 38 ms against 70 ms).");
+    expect(entrants + 1, 2, 1, "leader",
+           "b leads on this seed, ahead of c with less input latency (38 ms against 70 ms).");
 }
 
 TEST(a_certain_but_tiny_difference_is_a_tie)
@@ -150,6 +161,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pairing_by_seed_sees_through_shared_luck),
+        cmocka_unit_test(one_seed_has_no_leader_within_a_period_of_the_clock),
         cmocka_unit_test(a_certain_but_tiny_difference_is_a_tie),
         cmocka_unit_test(stalls_against_lost_commands_are_a_trade),
         cmocka_unit_test(a_trade_among_many_lists_what_each_pays),
