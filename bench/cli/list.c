@@ -3,6 +3,8 @@
 #include "bench/cli/help.h"
 #include "bench/core/memory.h"
 #include "bench/script/built_in.h"
+#include "bench/script/input_file.h"
+#include "bench/script/lua_topology.h"
 #include "bench/script/scenario.h"
 #include "probes/peers/registry.h"
 
@@ -113,9 +115,36 @@ static bool describe_scenario(const char *name, struct error *error)
     return true;
 }
 
+static void describe_topology(const struct topology *topology)
+{
+    puts("Topology:");
+    print_entry(stdout, topology->name, TEXT_COLUMN, topology->summary);
+    puts("Its settings, under game:");
+    list_game_settings(topology);
+}
+
+static bool describe_lua_topology(const char *path, struct error *error)
+{
+    struct text source = { 0 };
+    struct topology *topology = NULL;
+    bool read = input_file_read(path, &source, error);
+    if (read)
+        topology = lua_topology_new(path, source.data, source.length, NULL, error);
+    bool described = topology != NULL;
+    if (described)
+        describe_topology(topology);
+    else if (read)
+        fail_at(error, "list reads a file as a topology; for a scenario, use check");
+    lua_topology_free(topology);
+    free(source.data);
+    return described;
+}
+
 /* A name may be more than one thing: `lan` is a scenario and a medium. */
 static bool describe(const char *name, struct error *error)
 {
+    if (text_ends(name, ".lua"))
+        return describe_lua_topology(name, error);
     struct hint hint = { .wrong = name };
     bool found = built_in_find(name) != NULL;
     if (found && !describe_scenario(name, error))
@@ -140,10 +169,8 @@ static bool describe(const char *name, struct error *error)
     for (const struct topology *const *topology = topologies; *topology; topology++) {
         hint_offer(&hint, (*topology)->name);
         if (text_same(name, (*topology)->name)) {
-            printf("%sTopology:\n", found ? "\n" : "");
-            print_entry(stdout, (*topology)->name, TEXT_COLUMN, (*topology)->summary);
-            puts("Its settings, under game:");
-            list_game_settings(*topology);
+            fputs(found ? "\n" : "", stdout);
+            describe_topology(*topology);
             return true;
         }
     }
@@ -169,6 +196,7 @@ const struct command list_command = {
     .operands = "[NAME]",
     .most_operands = 1,
     .summary = "List the built-in scenarios, media and topologies, or the settings of one",
+    .details = "NAME may also be a topology's Lua file.",
     .example = "lagbench list wifi",
     .run = run,
 };

@@ -147,7 +147,8 @@ static bool plan_peers(struct script *script, struct error *error)
     if (topology && topology->plan &&
         !topology->plan(topology, scenario->game, scenario->players, &scenario->peer_count,
                         error)) {
-        script->fault = FAULT_COMBINATION;
+        if (!lua_topology_is_faulty(script->lua_topology))
+            script->fault = FAULT_COMBINATION;
         return false;
     }
     if (scenario->peer_count > LIMIT_PEERS)

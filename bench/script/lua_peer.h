@@ -35,7 +35,7 @@ struct lua_peer {
     const struct lua_topology *topology;
     struct lua_topology *learning; /* the same, while the survey may add settings */
     struct sandbox *sandbox;
-    bool running, failed;
+    bool running, failed, deafness_checked;
     int64_t now_ns;
     uint32_t sends;           /* since the last tick */
     struct lua_alarm *alarms; /* the soonest last */

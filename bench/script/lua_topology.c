@@ -66,14 +66,46 @@ static void tick(struct node *node, int64_t now_ns)
         call(peer, now_ns, 0);
 }
 
+static bool resembles_receive(const char *name)
+{
+    struct hint hint = { .wrong = name };
+    hint_offer(&hint, "receive");
+    return (hint.nearest[0] && hint.nearest_distance <= strlen("on_")) || text_same(name, "recv");
+}
+
+/* A peer may have no use for packets, but a misspelt name must not make it deaf. */
+static void check_deafness(struct lua_peer *peer)
+{
+    lua_State *lua = sandbox_lua(peer->sandbox);
+    peer->deafness_checked = true;
+    lua_pushglobaltable(lua);
+    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
+        if (peer->failed || lua_type(lua, -2) != LUA_TSTRING || !lua_isfunction(lua, -1) ||
+            !resembles_receive(lua_tostring(lua, -2)))
+            continue;
+        lua_Debug function;
+        struct error error;
+        lua_pushvalue(lua, -1);
+        lua_getinfo(lua, ">S", &function);
+        error_set(&error, EXIT_BAD_INPUT, "%s:%d: '%s' is never called; did you mean 'receive'?",
+                  peer->topology->topology.name, function.linedefined, lua_tostring(lua, -2));
+        peer->failed = true;
+        peer->node.host->abort(peer->node.host, &error);
+    }
+    lua_pop(lua, 1);
+}
+
 static void receive(struct node *node, int64_t now_ns, uint32_t from, const uint8_t *payload,
                     size_t size)
 {
     struct lua_peer *peer = (struct lua_peer *)node;
     lua_State *lua = sandbox_lua(peer->sandbox);
     node->calls->update(node, now_ns);
-    if (!push_hook(peer, "receive"))
+    if (!push_hook(peer, "receive")) {
+        if (!peer->deafness_checked)
+            check_deafness(peer);
         return;
+    }
     lua_pushinteger(lua, from);
     lua_pushlstring(lua, (const char *)payload, size);
     call(peer, now_ns, 2);
@@ -131,21 +163,29 @@ static void *start(const struct topology *topology, struct peer_host *host, stru
 static bool plan(const struct topology *topology, struct settings *game, uint32_t players,
                  uint32_t *peer_count, struct error *error)
 {
-    struct sandbox *sandbox = ((const struct lua_topology *)topology)->survey->sandbox;
-    lua_State *lua = sandbox_lua(sandbox);
+    struct lua_peer *survey = ((const struct lua_topology *)topology)->survey;
+    lua_State *lua = sandbox_lua(survey->sandbox);
     (void)game;
     if (!topology_check_mesh(topology, players, error))
         return false;
     if (!push_function(lua, "plan"))
         return true;
     lua_pushinteger(lua, players);
-    if (!sandbox_call(sandbox, 1, 1, error))
+    survey->failed = !sandbox_call(survey->sandbox, 1, 1, error);
+    if (survey->failed)
         return false;
+    if (lua_type(lua, -1) == LUA_TSTRING) {
+        error_set(error, EXIT_BAD_INPUT, "%s: %s", topology->name, lua_tostring(lua, -1));
+        lua_pop(lua, 1);
+        return false;
+    }
     lua_Integer count = lua_isnil(lua, -1) ? players : lua_tointeger(lua, -1);
     lua_pop(lua, 1);
-    if (count < players || count > players + MOST_EXTRA_PEERS)
-        return fail(error, "%s: plan must return the number of peers, from %u to %u",
-                    topology->name, players, players + MOST_EXTRA_PEERS);
+    survey->failed = count < players || count > players + MOST_EXTRA_PEERS;
+    if (survey->failed)
+        return fail(
+            error, "%s: plan must return the number of peers, from %u to %u, or a reason to refuse",
+            topology->name, players, players + MOST_EXTRA_PEERS);
     *peer_count = (uint32_t)count;
     return true;
 }
@@ -193,6 +233,11 @@ struct topology *lua_topology_new(const char *name, const char *text, size_t siz
         return &topology->topology;
     lua_topology_free(&topology->topology);
     return NULL;
+}
+
+bool lua_topology_is_faulty(const struct topology *topology)
+{
+    return topology && ((const struct lua_topology *)topology)->survey->failed;
 }
 
 void lua_topology_free(struct topology *topology)

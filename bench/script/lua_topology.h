@@ -10,6 +10,8 @@
  */
 struct topology *lua_topology_new(const char *name, const char *text, size_t size,
                                   void (*print)(const char *line), struct error *error);
+/* Whether its `plan` failed through a mistake, rather than by refusing the game. Takes NULL too. */
+bool lua_topology_is_faulty(const struct topology *topology);
 /* Takes NULL too. */
 void lua_topology_free(struct topology *topology);
 

@@ -4,7 +4,8 @@
 --   start()                  once, when the game begins
 --   tick()                   on each tick of this peer's clock
 --   receive(from, payload)   for each datagram
---   plan(players)            returns the number of peers, to add some that do not play
+--   plan(players)            returns the number of peers, to add some that do not play, or a
+--                            string that says why the game cannot run
 
 ---Seconds, or a time with its unit such as "20ms".
 ---@alias lagbench.Time number|string

@@ -63,6 +63,20 @@ class LuaTopology(Case):
         self.assertEqual([each["stalls"] for each in result["peers"]], [None, 0, 0, 0])
         self.assertEqual(result["game"]["desync"], {"tic": 7, "peers": [3]})
 
+    def test_compare_skips_a_refused_game_but_not_a_faulty_plan(self):
+        words = ["compare", "lan", "--topology=p2p,mine.lua", "--players=2,3", "--duration=1s"]
+        sender = "function tick() broadcast('') end "
+        self.write("mine.lua", sender + "function plan(n) return n > 2 and 'two only' or n end")
+        self.assertEqual([(each["players"], each["reason"])
+                          for each in self.result(*words)["skipped"]], [(3, "mine.lua: two only")])
+        for faulty, mention in ("n + nil", "mine.lua:1"), ("n - 1", "must return"):
+            self.write("mine.lua", sender + f"function plan(n) return {faulty} end")
+            self.refuses(words, mention)
+
+    def test_list_shows_the_files_settings(self):
+        self.assertRegex(self.lagbench("list", EXAMPLE).stdout, "copies +How many packets carry")
+        self.refuses(["list", self.scenario("peers {}")], "test.lua:1", "check")
+
     def test_a_run_folder_keeps_the_file(self):
         first = self.play(EXAMPLE.read_text(), "--out=out")
         (self.dir / "mine.lua").unlink()
@@ -80,7 +94,9 @@ class LuaTopology(Case):
                 ("function start() after(0, start) end", "0.1ms"),
                 ("function start() after('5', start) end", "unit"),
                 ("function tick() while true do end end", "forever"),
-                ("function plan() error('two only') end function tick() end", "two only"),
+                ("function plan(n) return n + nil end function tick() end", "arithmetic"),
+                ("function tick() broadcast('') end function recieve() end", "'receive'"),
+                ("function tick() broadcast('') end function onReceive() end", "'receive'"),
                 ("setting('rate', 1)", "already"),
                 ("function start() broadcast('') end function receive(from) send(from, '') end",
                  "for ever")]:
