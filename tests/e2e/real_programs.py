@@ -134,10 +134,10 @@ def ping_times(output):
 
 
 def processes_in(folder):
-    """The command lines of living processes whose working folder lies there."""
-    found = []
+    """The command lines of living processes whose working folder lies there, by process id."""
+    found = {}
     for entry in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             if (entry / "cwd").readlink().is_relative_to(folder):
-                found.append((entry / "cmdline").read_text())
+                found[int(entry.name)] = (entry / "cmdline").read_text()
     return found

@@ -1,5 +1,6 @@
 """`lagbench run`: what a peer is given, when a run ends, and what happens when things fail."""
 
+import contextlib
 import json
 import os
 import signal
@@ -183,7 +184,7 @@ class Ending(RunCase):
     def test_the_duration_stops_peers_and_that_is_no_failure(self):
         result = self.run_peers(LINK, "--duration", "1s", "--players", 2, "--peer", self.STUBBORN)
         self.assertEqual((result["duration_s"], result["interrupted"]), (1, False))
-        self.assertEqual(processes_in(self.dir), [])
+        self.assertEqual(processes_in(self.dir), {})
 
     def test_an_interrupt_still_writes_the_results(self):
         for stop in signal.SIGINT, signal.SIGTERM:
@@ -191,10 +192,16 @@ class Ending(RunCase):
             self.assertTrue(result["interrupted"])
             self.assertEqual(flow(result, 2, 1)["delivered"], 1)
             self.assertTrue((self.dir / "out/report.html").exists())
-            self.assertEqual(processes_in(self.dir), [])
+            self.assertEqual(processes_in(self.dir), {})
 
     def test_sigkill_leaves_nothing_behind(self):
-        for kill in os.kill, os.killpg:
+        def kill_by_name(_, number):
+            for pid, command in processes_in(self.dir).items():
+                with contextlib.suppress(ProcessLookupError):
+                    if command.startswith("lagbench"):
+                        os.kill(pid, number)
+
+        for kill in os.kill, os.killpg, kill_by_name:
             process = self.start_stubborn(start_new_session=True)
             kill(process.pid, signal.SIGKILL)
             self.wait_for(lambda: not processes_in(self.dir), seconds=2)
@@ -259,6 +266,13 @@ printf done > /dev/fd/$LAGBENCH_TICS_FD
         self.assertEqual([peer["tics"] for peer in result["peers"]], [30] * 3)
         self.assertTrue(5 < result["game"]["tics_per_second"] < 55)
         self.assertIn("peer 1 wrote 'done'", "".join(result["warnings"]))
+
+    def test_a_game_is_not_silently_judged_against_another_rate(self):
+        game = ["--players", 2, "--peer",
+                PING + "; for tic in $(seq 20); do echo $tic >&3; sleep 0.05; done"]
+        self.assertIn("--set game.rate=", "".join(self.run_peers(LINK, *game)["warnings"]))
+        result = self.run_peers(LINK, *game, "--set", "game.rate=19")
+        self.assertNotIn("game.rate", "".join(result["warnings"]))
 
     def test_a_users_dissector_gives_the_tics_and_their_rate(self):
         self.write("probe.lua", """return { name = "probe", rate = 50, dissect = function(packet)

@@ -323,6 +323,9 @@ void peer_group_stop(struct peer_group *group, int64_t now_ns, int64_t grace_ns)
 
 bool peer_group_conclude(struct peer_group *group, bool interrupted, struct error *error)
 {
+    for (uint32_t peer = 1; peer <= group->plan->count; peer++)
+        if (tic_reader_doubt_rate(&group->members[peer].tics))
+            break;
     experiment_conclude(group->experiment, interrupted);
     bool whole = true;
     for (uint32_t peer = 1; peer <= group->plan->count; peer++) {

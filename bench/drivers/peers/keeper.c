@@ -184,7 +184,6 @@ static _Noreturn void become_keeper(const struct peer_command *command, pid_t dr
         setpgid(0, 0);
     else
         setsid();
-    prctl(PR_SET_NAME, "peer-keeper"); /* so that killing lagbench by name spares it */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     take_signals(&keeping, driver);
 
@@ -208,6 +207,7 @@ static _Noreturn void become_keeper(const struct peer_command *command, pid_t dr
                    keeping.outputs[1].pipe,
                    keeping.outputs[1].log };
     descriptors_keep_only(kept, COUNT_OF(kept));
+    process_rename("peer-keeper"); /* so that killing lagbench by name spares it */
     keeping.report.command_pid = pid;
     tell_driver(&keeping);
     keep(&keeping);

@@ -88,6 +88,21 @@ void process_follow_parent(pid_t parent, int signal_number)
         raise(signal_number);
 }
 
+void process_rename(const char *name)
+{
+    prctl(PR_SET_NAME, name);
+    /* The command line is the memory that the arguments came in, which starts at argv[0]. */
+    char line[4096];
+    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, line, sizeof line);
+    descriptor_close(&fd);
+    if (size > 0 && memchr(line, '\0', (size_t)size) &&
+        strcmp(line, program_invocation_name) == 0) {
+        memset(program_invocation_name, 0, (size_t)size);
+        snprintf(program_invocation_name, (size_t)size, "%s", name);
+    }
+}
+
 /* 0 if the process has gone. */
 static pid_t parent_of(pid_t pid)
 {

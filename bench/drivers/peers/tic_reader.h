@@ -13,6 +13,8 @@ struct tic_reader {
     bool run_over;     /* only records that carry a time within the run still count */
 
     int64_t last_ns;
+    int64_t first_line_ns, last_line_ns; /* of a game's own lines */
+    uint64_t lines, lines_on_the_beat;
     bool complained;
     size_t length;
     char line[TIC_LINE_BYTES];
@@ -22,5 +24,7 @@ struct tic_reader {
 bool tic_reader_read(struct tic_reader *reader, int64_t now_ns);
 /* After a clean exit: takes a last line that has no end. A crash may have cut its hash short. */
 void tic_reader_finish(struct tic_reader *reader, int64_t now_ns);
+/* Warns if the game hardly ever kept to the rate assumed for it. True if it has warned. */
+bool tic_reader_doubt_rate(const struct tic_reader *reader);
 
 #endif
