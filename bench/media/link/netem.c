@@ -188,6 +188,18 @@ static bool take_values(struct parser *parser, enum netem_option option)
     }
 }
 
+static bool is_unit(const char *word)
+{
+    static const enum tc_quantity quantities[] = { TC_TIME, TC_RATE, TC_SHARE, TC_SIZE };
+    char *one = text_format("1%s", word);
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(quantities) && !found; i++)
+        found = tc_parse(one, quantities[i], &(double){ 0 }, &(const char *){ NULL },
+                         &(struct error){ 0 });
+    free(one);
+    return found;
+}
+
 static bool take_option(struct parser *parser)
 {
     static const struct {
@@ -223,6 +235,9 @@ static bool take_option(struct parser *parser)
     }
     if (at_number(parser))
         return fail(parser->error, "'%s' is one value too many, or lacks its option", hint.wrong);
+    if (is_unit(hint.wrong))
+        return fail(parser->error, "'%s' must follow its number with no space, as in 20ms or 1%%",
+                    hint.wrong);
     return fail(parser->error, "unknown option '%s'; %s", hint.wrong, hint_text(&hint));
 }
 
@@ -242,7 +257,7 @@ static bool check(const struct netem *netem, struct error *error)
     return true;
 }
 
-/* A whole tc command may be pasted: the options follow the word netem. */
+/* A whole tc command may be pasted, continued lines and all: the options follow the word netem. */
 static void skip_command(struct words *words)
 {
     struct words ahead = *words;
@@ -256,7 +271,7 @@ static void skip_command(struct words *words)
 bool netem_parse(const char *text, struct netem *netem, struct error *error)
 {
     *netem = (struct netem){ .limit = DEFAULT_LIMIT, .framing.bits_per_byte = 8 };
-    struct parser parser = { { .rest = text, .separators = WORD_SPACES }, netem, error };
+    struct parser parser = { { .rest = text, .separators = WORD_SPACES "\\" }, netem, error };
     struct words first = parser.words;
     words_next(&first);
     if (strstr(" sudo tc qdisc netem ", first.word))
