@@ -53,6 +53,8 @@ class Validation(Case):
 
     def test_a_bad_table_is_refused_with_its_line(self):
         for text, mention in [(f"{INPUTS}\n{QUIET.replace('g54', 'g55')}", "table.csv:2: phy"),
+                              (f"{INPUTS}\n" + 'a,p2p,infra,g54,2,64,0,spread,"1,000",35,1,1',
+                               "table.csv:2: jitter_us"),
                               ("id,pattern\n", "table.csv:1: the header lacks"),
                               (INPUTS, "no rows")]:
             self.assertIn(mention, self.validate(self.write("table.csv", text), 2)[1])
