@@ -170,6 +170,7 @@ void experiment_conclude(struct experiment *experiment, bool interrupted)
     json_object_set_new(result, "emulator",
                         json_pack("{so sn}", "lateness_us",
                                   histogram_json(&(struct histogram){ 0 }, NS_PER_US), "dropped"));
+    scenario_warn_of_idle_filters(experiment->scenario);
     describe_scenario(scenario, experiment->settings, end_ns, result);
     failures_of(result);
 }

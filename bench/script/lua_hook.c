@@ -10,24 +10,29 @@
 
 enum { MOST_DUPLICATES = 100, MOST_PAYLOAD_BYTES = 65000 };
 
-/* One object serves every call. Its user value keeps a new payload alive. */
+/*
+ * Lua holds a pointer to this, a new one for each call and NULL afterwards, so that a packet which
+ * a rule keeps never stands for a later one. That object's user value keeps a new payload alive.
+ */
 struct hooked {
-    const struct packet *packet; /* NULL between calls */
+    const struct packet *packet;
     struct verdict *verdict;
     struct ip_view view;
     int64_t now_ns;
 };
 
-static const char hooked_key; /* its address is the object's place in the registry */
+static const char hooked_key; /* its address is the last object's place in the registry */
 
 static struct hooked *self(lua_State *lua)
 {
-    struct hooked *hooked = luaL_testudata(lua, 1, PACKET_TYPE);
+    struct hooked **hooked = luaL_testudata(lua, 1, PACKET_TYPE);
     if (!hooked)
         script_refuse(lua, NULL, "write packet:method() with a colon, not a dot");
-    if (!hooked->packet)
-        script_refuse(lua, NULL, "a packet can be used only while on_packet is handling it");
-    return hooked;
+    if (!*hooked)
+        script_refuse(
+            lua, NULL,
+            "a packet can be used only while on_packet is handling it; keep its fields instead");
+    return *hooked;
 }
 
 static int drop(lua_State *lua)
@@ -156,16 +161,19 @@ static void judge(void *context, int64_t now_ns, const struct packet *packet,
     if (script->scenario.failure.status || !frame_parse(packet->frame, packet->size, &view))
         return;
 
+    struct hooked hooked = { packet, verdict, view, now_ns };
+    struct hooked **handle = lua_newuserdatauv(lua, sizeof(struct hooked *), 1);
+    *handle = &hooked;
+    luaL_setmetatable(lua, PACKET_TYPE);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, declared->hook);
-    lua_rawgetp(lua, LUA_REGISTRYINDEX, &hooked_key);
-    struct hooked *hooked = lua_touserdata(lua, -1);
-    *hooked = (struct hooked){ packet, verdict, view, now_ns };
+    lua_pushvalue(lua, -2);
     struct error error;
     bool called = sandbox_call(script->sandbox, 1, 1, &error);
-    hooked->packet = NULL;
+    *handle = NULL;
     if (called) {
         bool returned = !lua_isnil(lua, -1);
         lua_pop(lua, 1);
+        lua_rawsetp(lua, LUA_REGISTRYINDEX, &hooked_key);
         if (!returned)
             return;
         error_set(&error, EXIT_BAD_INPUT,
@@ -188,7 +196,4 @@ void hooks_register(lua_State *lua)
         lua, (const luaL_Reg[]){ { "__index", read_field }, { "__newindex", write_field }, { 0 } },
         0);
     sandbox_seal_metatable(lua);
-    *(struct hooked *)lua_newuserdatauv(lua, sizeof(struct hooked), 1) = (struct hooked){ 0 };
-    luaL_setmetatable(lua, PACKET_TYPE);
-    lua_rawsetp(lua, LUA_REGISTRYINDEX, &hooked_key);
 }

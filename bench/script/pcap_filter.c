@@ -12,12 +12,17 @@
 struct pcap_filter {
     struct filter filter;
     struct bpf_program program;
+    struct filter_tally *tally;
 };
 
 static bool matches(const struct filter *filter, const uint8_t *frame, size_t size)
 {
     struct pcap_pkthdr header = { .caplen = (bpf_u_int32)size, .len = (bpf_u_int32)size };
-    return pcap_offline_filter(&((const struct pcap_filter *)filter)->program, &header, frame);
+    const struct pcap_filter *self = (const struct pcap_filter *)filter;
+    bool matched = pcap_offline_filter(&self->program, &header, frame);
+    self->tally->tried++;
+    self->tally->matched += matched;
+    return matched;
 }
 
 /* Peers' names exist only inside a run, so "host peer2" is spelt out before libpcap looks it up. */
@@ -67,10 +72,12 @@ static const char *word_at_fault(pcap_t *pcap, const char *expression)
     return expression + good;
 }
 
-struct filter *pcap_filter_new(const char *expression, struct error *error)
+struct filter *pcap_filter_new(const char *expression, struct filter_tally *tally,
+                               struct error *error)
 {
     struct pcap_filter *filter = allocate(1, sizeof *filter);
     filter->filter.matches = matches;
+    filter->tally = tally;
     char *spelt = with_peer_addresses(expression);
     pcap_t *pcap = pcap_open_dead(DLT_EN10MB, LIMIT_FRAME_BYTES);
     if (!pcap)

@@ -5,8 +5,13 @@
 #include "bench/core/error.h"
 #include "bench/core/filter.h"
 
-/* NULL on error. */
-struct filter *pcap_filter_new(const char *expression, struct error *error);
+struct filter_tally {
+    uint64_t tried, matched;
+};
+
+/* NULL on error. It counts its frames in `tally`, which must outlive it. */
+struct filter *pcap_filter_new(const char *expression, struct filter_tally *tally,
+                               struct error *error);
 void pcap_filter_free(struct filter *filter);
 
 #endif

@@ -51,6 +51,7 @@ static bool run_script(struct script *script, struct error *error)
     changes_register(lua);
     hooks_register(lua);
     timeline_register(lua);
+    script_watch_unset_names(lua);
     return sandbox_load(script->sandbox, script->label, script->source.data, script->source.length,
                         error) &&
            sandbox_call(script->sandbox, 0, 0, error);

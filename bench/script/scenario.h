@@ -86,6 +86,8 @@ bool scenario_outage(struct scenario *scenario, const char *target, int64_t leng
                      struct error *error);
 /* Halts the event queue; the first reason is kept in `failure`. */
 void scenario_abort(struct scenario *scenario, const struct error *error);
+/* At the end of a run: names each `filter` or `block` that saw packets and matched none. */
+void scenario_warn_of_idle_filters(struct scenario *scenario);
 
 /*
  * The run folder's scenario.lua: the script with the settings used, so that it repeats the run.

@@ -84,8 +84,6 @@ void entries_add(struct entries *entries, const char *key, const char *text, int
 const struct entry *entries_find(const struct entries *entries, const char *key);
 void entries_release(struct entries *entries);
 
-/* The line on which `key` is given in the running call; the call's own if `key` is NULL. */
-int script_line(lua_State *lua, const char *key);
 _Noreturn void script_raise(lua_State *lua, const char *key, const struct error *error);
 _Noreturn void script_refuse(lua_State *lua, const char *key, const char *format, ...)
     PRINTF_LIKE(3, 4);
@@ -100,6 +98,14 @@ uint32_t script_count(lua_State *lua, int index, const char *what, uint32_t leas
 void script_each_field(lua_State *lua, int table, const char *function,
                        void (*visit)(lua_State *lua, const char *key, void *context),
                        void *context);
+
+/* call_text.c */
+
+/* The line on which `key` is given in the running call; the call's own if `key` is NULL. */
+int script_line(lua_State *lua, const char *key);
+/* To Lua, { mode = adhoc } is an empty table. Once watching, the second raises on such a call. */
+void script_watch_unset_names(lua_State *lua);
+void script_refuse_unset_names(lua_State *lua);
 
 /* script_source.c: the script's text and the files and filters that it names. */
 

@@ -19,6 +19,7 @@ struct loaded_input {
     struct loaded_input *next;
     char *given;
     struct filter *filter;
+    struct filter_tally tally;
     struct text text;
     struct setting_file file;
     char *saved_as;
@@ -43,13 +44,29 @@ static const struct filter *load_filter(void *context, const char *expression, s
 {
     struct loaded_input **link = find_input(context, expression, true);
     if (!*link) {
-        struct filter *filter = pcap_filter_new(expression, error);
-        if (!filter)
+        struct loaded_input *input = allocate(1, sizeof *input);
+        input->filter = pcap_filter_new(expression, &input->tally, error);
+        if (!input->filter) {
+            free(input);
             return NULL;
-        *link = allocate(1, sizeof **link);
-        **link = (struct loaded_input){ .given = text_copy(expression), .filter = filter };
+        }
+        input->given = text_copy(expression);
+        *link = input;
     }
     return (*link)->filter;
+}
+
+void scenario_warn_of_idle_filters(struct scenario *scenario)
+{
+    const struct script *script = (const struct script *)scenario;
+    for (const struct loaded_input *input = script->inputs; input; input = input->next) {
+        if (!input->tally.tried || input->tally.matched)
+            continue;
+        char *cure = text_format("; reference peers use UDP port %d", REFERENCE_PORT);
+        warnings_add(&scenario->warnings, "the expression '%.200s' matched no packet%s",
+                     input->given, scenario->topology ? cure : "");
+        free(cure);
+    }
 }
 
 static char *resolve_path(const struct script *script, const char *given)

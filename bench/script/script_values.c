@@ -1,6 +1,5 @@
 #include "bench/script/script.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,35 +30,6 @@ void entries_release(struct entries *entries)
         free(entries->items[i].text);
     }
     free(entries->items);
-}
-
-static bool is_field(const char *at, const char *key)
-{
-    size_t length = strlen(key);
-    return !isalnum((unsigned char)at[-1]) && at[-1] != '_' && strncmp(at, key, length) == 0 &&
-           at[length + strspn(at + length, " \t")] == '=';
-}
-
-/* Lua knows only where a call starts, so a field's own line is found in the text that follows. */
-int script_line(lua_State *lua, const char *key)
-{
-    const struct script *script = script_of(lua);
-    int call = sandbox_line(lua) ? sandbox_line(lua) : script->deferred_line;
-    const char *at = script->source.data;
-    for (int line = 1; key && at && line < call; line++)
-        if ((at = strchr(at, '\n')))
-            at++;
-
-    for (int line = call, depth = 0; key && at && *at; at++) {
-        if (at[0] == '-' && at[1] == '-')
-            at += strcspn(at, "\n") - 1;
-        else if (depth > 0 && is_field(at, key))
-            return line;
-        depth += (*at == '{') - (*at == '}');
-        if (*at == '\n' && (line++, depth <= 0))
-            break;
-    }
-    return call;
 }
 
 _Noreturn void script_raise(lua_State *lua, const char *key, const struct error *error)
@@ -134,6 +104,7 @@ void script_each_field(lua_State *lua, int table, const char *function,
         return;
     if (!lua_istable(lua, table))
         script_refuse(lua, NULL, "%s takes a table: %s { name = value }", function, function);
+    script_refuse_unset_names(lua);
     sandbox_push_sorted_keys(lua, table);
     int keys = lua_gettop(lua);
     for (lua_Integer i = 1; lua_rawgeti(lua, keys, i) != LUA_TNIL; i++) {

@@ -29,6 +29,26 @@ class Scenarios(Case):
         self.rejects('link { name = "a" }\nwifi { name = "A" }', 2, "already named")
         self.rejects(WIRE + 'expect "game.stal_ratio < 5%"', 3, "stall_ratio")
 
+    def test_a_variable_that_does_not_exist_is_not_a_setting_left_out(self):
+        self.rejects("wifi { mode = adhoc }", 1, "mode", "no variable 'adhoc'", "quotes")
+        self.rejects('local lag = "5ms"\nlink {\n  loss = "1%",\n  delay = lagg -- typo\n}', 4, "'lagg'")
+        self.rejects("local air = wifi {}\npeers { on = aire, count = 2 }", 2, "'aire'")
+        self.rejects(WIRE + 'at("1s", function() wire:set { loss = high } end)', 3, "'high'")
+
+    def test_nil_may_be_meant(self):
+        result = self.sim("""local none
+                             runs = (runs or 0) + 1
+                             local memory = { last = previous }
+                             link { loss = none, delay = lag or "7ms", queue = nil }""",
+                          "--duration", "1s")
+        self.assertEqual(result["settings"], {"link.delay": "7ms"})
+
+    def test_a_netem_string_as_people_type_it(self):
+        self.rejects('link { netem = "delay 10 ms" }', 1, "'ms'", "no space")
+        self.rejects('link { netem = "loss 1 %" }', 1, "'%'", "no space")
+        pasted = "link { netem = [[tc qdisc add dev eth0 root netem \\\n  delay 5ms]] }"
+        self.assertEqual(self.sim(pasted, "--duration", "1s")["traffic"]["delay_ms"]["mean"], 5)
+
     def test_lua_errors(self):
         self.rejects("\n\nlocal = 3", 3)
         self.rejects("wfii {}", 1, "did you mean 'wifi'")
@@ -51,6 +71,11 @@ class Scenarios(Case):
                      command="sim")
         self.rejects(WIRE + 'wire:on_packet(function() return "drop" end)', 3, "packet:drop()",
                      command="sim")
+
+    def test_a_packet_that_a_rule_kept_is_not_taken_for_the_next(self):
+        self.rejects(WIRE + "local last wire:on_packet(function(p)\n"
+                     "if last and last.payload == p.payload then p:drop() end last = p end)",
+                     4, "keep its fields", command="sim")
 
     def test_the_machine_is_out_of_reach(self):
         for script in 'io.open("x", "w")', "os.exit()", 'require "x"', 'dofile "x"', "debug.x()":
@@ -78,6 +103,14 @@ class Scenarios(Case):
         warnings = "\n".join(self.sim(script)["warnings"])
         self.assertIn("test.lua:1: no peer is on link", warnings)
         self.assertIn("test.lua:3: the run ends at 60s", warnings)
+
+    def test_a_filter_that_matches_nothing_is_pointed_out(self):
+        def warnings(medium):
+            return self.sim(medium, "--duration", "1s")["warnings"]
+
+        for medium in 'link { filter = "udp port 7777" }', 'wifi { block = "udp port 7777" }':
+            self.assertIn("'udp port 7777' matched no packet", warnings(medium)[0])
+        self.assertEqual(warnings('link { filter = "src host peer2" }'), [])
 
 
 class CommandLine(Case):
