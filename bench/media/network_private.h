@@ -38,6 +38,7 @@ struct network {
 
 void forward_into(struct medium *medium, int64_t now_ns, struct packet *packet, uint32_t from_end,
                   uint32_t to_end);
+void forward_across_bridge(struct network *network, int64_t now_ns, struct packet *packet);
 /* Queues the packet in `arrived`; the `arrival` timer then calls forward_arrivals. */
 void forward_to_driver(struct network *network, int64_t now_ns, struct packet *packet);
 void forward_arrivals(void *network, int64_t now_ns);
