@@ -46,6 +46,14 @@ class BuiltIn(Case):
         self.assert_near(result["traffic"]["batch"]["period_ms"], 800, 15)
         self.assertIsNone(self.play("lan", "p2p")["traffic"]["batch"]["period_ms"])
 
+    def test_a_piconet_overflows_once_a_broadcast_needs_two_packets(self):
+        # 83 bytes less UDP and IP (28), L2CAP (4) and BNEP with both addresses (15).
+        fits, spills = (self.play("bluetooth-surge", "stream-broadcast", "--players", 5,
+                                  "--set", f"game.payload={size}") for size in (36, 37))
+        self.assertEqual(fits["traffic"]["dropped"], {})
+        self.assert_near(fits["media"][0]["airtime_share"], 4 * 4 * 35 * 0.00125, 0.02)
+        self.assertIn("queue", spills["traffic"]["dropped"])
+
     def test_a_ninth_bluetooth_player_is_refused(self):
         self.refuses(["sim", "bluetooth-surge", "--players", 9], "seven")
 
