@@ -1,11 +1,22 @@
 ---@meta
--- What a topology file may call. Every peer runs the file, which defines some of these globals:
---
---   start()                  once, when the game begins
---   tick()                   on each tick of this peer's clock
---   receive(from, payload)   for each datagram
---   plan(players)            returns the number of peers, to add some that do not play, or a
---                            string that says why the game cannot run
+-- What a topology file defines, and what it may call. Every peer runs the file.
+
+---Define it to be called once, when the game begins.
+---@type fun()?
+start = nil
+
+---Define it to be called on each tick of this peer's clock.
+---@type fun()?
+tick = nil
+
+---Define it to be called for each datagram.
+---@type fun(from: integer, payload: string)?
+receive = nil
+
+---Define it to return the number of peers, which may add some that do not play, or a string that
+---says why the game cannot run.
+---@type (fun(players: integer): integer|string|nil)?
+plan = nil
 
 ---Seconds, or a time with its unit such as "20ms".
 ---@alias lagbench.Time number|string
