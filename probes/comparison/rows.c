@@ -49,14 +49,14 @@ const double *row_samples(const struct row *row, enum metric metric)
     return row->samples + metric * row->seeds;
 }
 
-static json_t *estimate_json(const struct estimate *estimate)
+static json_t *estimate_json(const struct estimate *estimate, bool has_sign)
 {
     if (estimate->count == 0)
         return json_null();
-    /* No metric can be negative, so neither can its mean. */
+    /* What cannot be negative has no negative mean either. */
     double low = estimate->mean - estimate->margin;
     return json_pack("{so so so so so sI}", "mean", json_figure(estimate->mean), "low",
-                     json_figure(low < 0 ? 0 : low), "high",
+                     json_figure(low < 0 && !has_sign ? 0 : low), "high",
                      json_figure(estimate->mean + estimate->margin), "min",
                      json_figure(estimate->least), "max", json_figure(estimate->most), "count",
                      (json_int_t)estimate->count);
@@ -72,7 +72,9 @@ json_t *row_json(const struct row *row, size_t first_run, const char *axis)
     }
     json_t *metrics = json_object();
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        json_object_set_new(metrics, metric_name(metric), estimate_json(&row->estimates[metric]));
+        json_object_set_new(
+            metrics, metric_name(metric),
+            estimate_json(&row->estimates[metric], metric == METRIC_HOST_ADVANTAGE));
 
     char *label =
         axis ? combination_label(row->combination, axis) : combination_describe(row->combination);

@@ -83,6 +83,12 @@ class Compare(SweepCase):
         self.assertEqual(verdict["outcome"], "trade", verdict["text"])
         self.assertRegex(verdict["text"], "server-wait has .*lost.*server-repeat has .*stalls")
 
+    def test_the_hosts_advantage_has_an_interval(self):
+        mesh, server = (row["metrics"]["game.fairness.host_advantage_ms"] for row in self.compare(
+            "--topology", "p2p,server-repeat", "--set", "delay=50ms", "--seeds", 12)["summary"])
+        self.assertTrue(mesh["low"] < 0 < mesh["high"], mesh)
+        self.assertTrue(server["low"] < 100 + 1000 / 35 / 2 < server["high"], server)
+
     def test_it_says_which_values_pass(self):
         result = self.compare("--vary", "delay=0.2s,5ms,50ms,1s", "--seeds", 2,
                               "--expect", "traffic.delay_ms.mean < 100", status=1)
