@@ -56,7 +56,8 @@ static const struct dimension sizes = { "size", "1500 or 64KiB (bytes: B, kB, Ki
                                         } };
 
 static const struct dimension shares = { "percentage", "5% or 0.1%",
-                                         (const struct unit[]){ { "|%|percent|", 1 }, { 0 } } };
+                                         (const struct unit[]){
+                                             { "|%|percent|", 1 }, { "|ppm|", 1e-4 }, { 0 } } };
 static const struct dimension frequencies = {
     "frequency", "35 or 60Hz", (const struct unit[]){ { "||hz|/s|", 1 }, { "|khz|", 1e3 }, { 0 } }
 };

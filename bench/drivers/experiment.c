@@ -7,6 +7,7 @@
 #include "bench/core/memory.h"
 #include "bench/drivers/description.h"
 #include "bench/drivers/files.h"
+#include "bench/drivers/idle_settings.h"
 #include "bench/drivers/input_log.h"
 #include "bench/drivers/packet_log.h"
 #include "bench/drivers/wall_clock.h"
@@ -166,7 +167,7 @@ void experiment_conclude(struct experiment *experiment, bool interrupted)
 
     network_finish(scenario->network, end_ns);
     recorder_finish(experiment->recorder, end_ns, &experiment->findings);
-    input_log_check_replay(experiment->scenario, result);
+    warn_of_idle_settings(experiment->scenario, result);
     json_object_set_new(result, "emulator",
                         json_pack("{so sn}", "lateness_us",
                                   histogram_json(&(struct histogram){ 0 }, NS_PER_US), "dropped"));

@@ -5,7 +5,6 @@
 
 #include "bench/core/memory.h"
 #include "bench/drivers/files.h"
-#include "probes/json.h"
 #include "probes/peers/game_settings.h"
 #include "probes/peers/saved_inputs.h"
 
@@ -56,17 +55,4 @@ struct input_log *input_log_open(struct recorder *recorder, const char *folder, 
 bool input_log_commit(struct input_log *log, struct error *error)
 {
     return output_commit(&log->file, error);
-}
-
-void input_log_check_replay(struct scenario *scenario, const json_t *result)
-{
-    const struct play_settings *play = game_settings(scenario->game, &play_table, 0);
-    if (!play || !play->replay)
-        return;
-    uint32_t last_tic = saved_inputs_count(play->replay) - 1;
-    if (json_figure_at(result, "game.final_tic") != last_tic)
-        warnings_add(&scenario->warnings,
-                     "the run ended before tic %" PRIu32 ", the last of %s, so its final hash is "
-                     "not that game's; give a longer --duration",
-                     last_tic, play->replay->path);
 }

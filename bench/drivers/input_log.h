@@ -11,7 +11,4 @@ struct input_log *input_log_open(struct recorder *recorder, const char *folder,
                                  struct error *error);
 bool input_log_commit(struct input_log *log, struct error *error);
 
-/* Warns if the run ended before game.replay did. */
-void input_log_check_replay(struct scenario *scenario, const json_t *result);
-
 #endif

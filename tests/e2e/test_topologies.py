@@ -147,6 +147,20 @@ class Settings(Game):
             result = self.result("sim", "lan", "--duration=1s", f"--set=game.payload={size}")
             self.assertEqual(["fragments" in each for each in result["warnings"]], [True] * count)
 
+    def test_a_setting_that_gets_no_chance_to_act_draws_a_warning(self):
+        for topology, idle, acting in [("p2p", "desync_tic=40", "desync_tic=30"),
+                                       ("doom-pc", "peer2.leave_at=2s", "peer2.leave_at=0.5s"),
+                                       ("relay", "peer1.buffer=2", "peer2.buffer=2")]:
+            words = ["sim", "lan", "--duration=1s", "--topology", topology,
+                     *["--set=game.dedicated=true"] * (topology == "relay")]
+            warnings = self.result(*words, f"--set=game.{idle}")["warnings"]
+            self.assertIn(idle.split("=")[0].split(".")[-1], warnings[0])
+            self.assertFalse(self.result(*words, f"--set=game.{acting}", status=None)["warnings"])
+
+    def test_drift_may_be_in_parts_per_million(self):
+        result = self.result("sim", "lan", "--duration=2s", "--set=game.clock_drift=-200ppm")
+        self.assert_near(result["game"]["tics_per_second"], 35 * (1 - 200e-6), 1e-4)
+
     def test_a_slow_machine_drops_frames_and_no_tics(self):
         peer = self.play("lan", "p2p", "game.peer2.frame_time=40ms")["peers"][1]
         self.assert_near(peer["tics_per_second"], 35, 0.2)
