@@ -91,13 +91,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t topology_count = 1;
     while (topologies[topology_count])
         topology_count++;
-    const struct scenario_options options = {
+    struct scenario_options options = {
         .source = "fuzz",
         .text = "peers { count = 3, on = link { delay = '20ms', rate = '1Mbit' } }",
         .topology = topologies[next_byte(&game) % topology_count]->name,
     };
     struct error error = { 0 };
-    struct scenario *scenario = game.scenario = scenario_load(&options, NULL, &error);
+    game.scenario = scenario_load(&options, NULL, &error);
+    options.players = 2; /* for a topology that takes no more */
+    if (!game.scenario)
+        game.scenario = scenario_load(&options, NULL, &(struct error){ 0 });
+    struct scenario *scenario = game.scenario;
     if (!scenario || scenario->peer_count > MOST_PEERS)
         abort();
     network_receive_with(scenario->network, deliver, &game);
