@@ -84,7 +84,7 @@ static bool is_column_of_numbers(const char *head)
             others++;
         line += length;
     }
-    return numbers > others;
+    return numbers > others && !strcasestr(head, "ttl=");
 }
 
 enum text_kind text_kind_of(struct text_source *text)

@@ -58,16 +58,22 @@ static enum ping_line_kind fping_line(const struct words *words, struct ping_lin
         line->sequence = is_digit(*rest) ? (int64_t)next_number(&rest) : -1;
     }
     bool list = *rest && rest[strspn(rest, "0123456789.,- ")] == '\0';
-    if (line->sequence < 0 && !list)
-        return text_starts(rest, "xmt/") ? PING_NOTE : PING_UNKNOWN;
+    bool counts = text_starts(rest, "xmt/");
+    if (line->sequence < 0 && !list && !counts)
+        return PING_UNKNOWN;
 
     line->program = PROGRAM_FPING;
     copy_host(line, words->text, host_length);
+    if (counts) {
+        line->transmitted = (int64_t)next_number(&rest);
+        line->received = (int64_t)next_number(&rest);
+        return PING_COUNTS;
+    }
     line->list = rest;
     if (line->sequence < 0)
         return PING_LIST;
-    if (!text_starts(rest, "], ") || !is_digit(rest[3]))
-        return PING_NO_REPLY;
+    if (!is_digit(rest[strspn(rest, "], ")]))
+        return strstr(rest, "timed out") ? PING_NO_REPLY : PING_UNKNOWN;
     line->payload_size = (int64_t)next_number(&rest) - 8;
     double rtt = next_number(&rest);
     line->rtt_ns = rtt < 0 ? -1 : scan_time(rtt, rest);
@@ -187,14 +193,19 @@ static enum ping_line_kind counts_line(const struct words *words, struct ping_li
     }
     if (words->field_count > 0 || words->address || !percent)
         return PING_UNKNOWN;
+    size_t line_number = strspn(rest, "0123456789"); /* as from cat -n */
+    rest += rest[line_number] == '\t' ? line_number : 0;
     double transmitted = next_number(&rest), received = next_number(&rest);
     if (received < 0 || rest >= percent)
         return PING_UNKNOWN;
     line->program = PROGRAM_UNIX;
     line->transmitted = (int64_t)transmitted;
     line->received = (int64_t)received;
+    /* macOS may go on with ", 2 packets out of wait time". */
     double elapsed_ms = next_number(&percent);
-    line->elapsed_ns = elapsed_ms < 0 ? -1 : (int64_t)(elapsed_ms * 1e6);
+    percent += strspn(percent, " ");
+    if (elapsed_ms >= 0 && (*percent == 'm' || (uint8_t)*percent >= 0x80))
+        line->elapsed_ns = (int64_t)(elapsed_ms * 1e6);
     return PING_COUNTS;
 }
 
@@ -205,8 +216,8 @@ static enum ping_line_kind command_line(const struct words *words, struct ping_l
     if (!name || !strchr(" 64.", name[4]))
         return ANY(text_ends, text, "$", "#", ">", " %") ? PING_NOTE : PING_UNKNOWN;
     bool fping = name > text && name[-1] == 'f';
-    if (name - fping > text && strcspn(text, "$#>%") > (size_t)(name - text) &&
-        !text_starts(text, "sudo ") && !strstr(name, " -"))
+    bool prompted = strcspn(text, "$#>%\xe2") < (size_t)(name - text); /* \xe2: arrows in UTF-8 */
+    if (name - fping > text && !prompted && !text_starts(text, "sudo ") && !strstr(name, " -"))
         return PING_UNKNOWN;
     for (const char *option = name; (option = strstr(option + 1, " -"));) {
         const char *end = option + 2 + strspn(option + 2, "46DOUnqvaAdlCei");
@@ -230,9 +241,10 @@ static enum ping_line_kind other_line(const struct words *words, struct ping_lin
         line->program = PROGRAM_WINDOWS;
         return PING_NO_REPLY;
     }
-    if (ANY(text_starts, text, "^C", "Control-", "CTRL-", "STRG-", "PATTERN:", "WARNING:", "pipe ",
-            "Vr HL", "ping: ", "ping6: ", "ICMP ", "4  5  ", "```") ||
-        ANY(holds, text, "min/avg/", "bytes from ", "could not find host"))
+    if (ANY(text_starts, text, "^C", "Control-", "CTRL-", "Ctrl+", "STRG-",
+            "PATTERN:", "WARNING:", "pipe ", "Vr HL", "ping: ", "ping6: ", "ICMP ", "4  5  ", "```",
+            "Microsoft Windows [") ||
+        ANY(holds, text, "min/avg/", "bytes from ", "could not find host", "Microsoft Corp"))
         return PING_NOTE;
     /* A full stop, also as UTF-8, GBK, Shift JIS and Big5 write the Chinese and Japanese one. */
     bool stops = ANY(text_ends, text, ".", "\xe3\x80\x82", "\xa1\xa3", "\x81\x42", "\xa1\x43");
@@ -259,6 +271,10 @@ void ping_line_parse(const char *text, struct ping_line *line)
     *line = blank;
     struct words words;
     words.text = scan_stamp(text, &line->stamp_ns);
+    if (!*words.text) {
+        line->kind = PING_NOTE;
+        return;
+    }
     words.address = scan_address(words.text, line->address);
     words.field_count = scan_fields(words.text, words.fields);
     line->like_summary = !words.address && (strpbrk(text, "%=") || text_ends(text, ":"));

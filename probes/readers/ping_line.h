@@ -14,7 +14,7 @@ enum ping_line_kind {
     PING_NO_REPLY, /* a timeout or an error, with `sequence` unless it is Windows' */
     PING_SENTENCE, /* inside a run on Windows, some language's timeout or error */
     PING_FOOTER,   /* heads the summary */
-    PING_COUNTS,   /* `transmitted`, `received`, and perhaps `elapsed_ns` */
+    PING_COUNTS,   /* `transmitted`, `received`, perhaps `elapsed_ns`, fping's `host` */
     PING_LIST,     /* fping -C's times for `host`, in `list` */
 };
 

@@ -14,6 +14,7 @@ enum {
     MOST_LEADING_LOSS = 1000, /* a run that starts at a higher number has had its top cut off */
     MOST_TRAILING_LOSS = 1000000,
     WINDOWS_SUMMARY_LINES = 3, /* after the counts */
+    FPING_SUMMARY_LINES = 12,  /* of -s */
 };
 
 /* One host that is pinged, and the run that is under way. */
@@ -35,6 +36,8 @@ struct log {
     int summary_lines_left;
     int64_t command_interval_ns;
     double elapsed_ns, elapsed_intervals;
+    bool after_blank, after_probe; /* what the line follows, and the last line that was not blank */
+    bool single_spaced;
     size_t line_number, unknown_lines, first_unknown_line;
 };
 
@@ -101,20 +104,20 @@ static struct sample *probe_for(struct log *log, struct target *target,
     if (target->running && step > 0) {
         add_lost(log, target, step, 0);
         target->newest_sequence = line->sequence;
-        step = 0;
-    } else if (target->running) {
+        return series_recent(series, 0);
+    }
+    if (target->running) {
         /* With the headers filtered out, a new run shows only by its numbers starting again. */
         struct sample *earlier = series_recent(series, (uint64_t)-step);
         bool again = earlier && earlier->delay_ns >= 0 && line->kind == PING_REPLY &&
-                     !line->marked_duplicate && step < 0 && !target->headed &&
+                     !line->marked_duplicate && !target->headed &&
                      line->sequence <= time_min(1, target->first_sequence) &&
                      strcmp(line->address, target->address) == 0;
         bool in_run = (uint64_t)-step < series_length(series) - target->first_index;
         if (earlier && !again && (in_run || earlier->flags & SAMPLE_EARLY))
             return earlier;
     }
-    if (!target->running || step < 0)
-        start_run(log, target, line->sequence);
+    start_run(log, target, line->sequence);
     return series_recent(series, 0);
 }
 
@@ -142,7 +145,7 @@ static void take_counts(struct log *log, struct target *target, const struct pin
     log->has_summary = true;
     if (!target || !(target->running || target->headed))
         return;
-    if (line->elapsed_ns > 0 && line->transmitted > 1) {
+    if (line->elapsed_ns > 0 && line->transmitted > 1 && target->first_sequence != 0) {
         log->elapsed_ns += (double)line->elapsed_ns;
         log->elapsed_intervals += (double)(line->transmitted - 1);
     }
@@ -159,6 +162,23 @@ static void take_counts(struct log *log, struct target *target, const struct pin
                      "the summary counts other replies than the log shows, so lines are missing; "
                      "a missing number counts as a lost probe");
     target->running = target->headed = false;
+}
+
+/* fping has no header, and with -Q it sums up again and again. */
+static bool take_fping_counts(struct log *log, const struct ping_line *line, struct error *error)
+{
+    struct target *target = target_named(log, line->host, error);
+    if (!target)
+        return false;
+    log->has_summary = true;
+    log->summary_lines_left = FPING_SUMMARY_LINES;
+    if (target->running && target->first_sequence == 0 &&
+        line->received == (int64_t)target->answered) {
+        int64_t seen = (int64_t)(series_length(target->series) - target->first_index);
+        add_lost(log, target, time_min(line->transmitted - seen, MOST_TRAILING_LOSS), 0);
+    }
+    target->running = false;
+    return true;
 }
 
 static void take_list(struct log *log, struct target *target, const char *list)
@@ -195,8 +215,12 @@ static bool take_measurement(struct log *log, const struct ping_line *line, stru
         take_header(log, target, line);
     else if (line->kind == PING_LIST)
         take_list(log, target, line->list);
+    else if (line->marked_duplicate && line->program == PROGRAM_FPING && !target->running)
+        log->trips->duplicates++; /* which it prints even with -q */
     else
         take_probe(log, target, line);
+    log->single_spaced |= log->after_probe && !log->after_blank;
+    log->after_probe = line->kind != PING_HEADER;
     return true;
 }
 
@@ -217,6 +241,9 @@ static bool take_line(struct log *log, const struct ping_line *line, struct erro
 {
     switch (line->kind) {
     case PING_SENTENCE:
+        /* What the player wrote below the log is no timeout. */
+        if (log->single_spaced && log->after_probe && log->after_blank)
+            log->in_windows_run = false;
         if (!log->in_windows_run)
             break;
         return take_measurement(log, line, error);
@@ -230,6 +257,8 @@ static bool take_line(struct log *log, const struct ping_line *line, struct erro
         log->in_windows_run = false;
         return true;
     case PING_COUNTS:
+        if (line->program == PROGRAM_FPING)
+            return take_fping_counts(log, line, error);
         if (log->summary_lines_left > 0 && line->program == PROGRAM_WINDOWS)
             break;
         take_counts(log, log->current, line);
@@ -248,7 +277,9 @@ static bool take_line(struct log *log, const struct ping_line *line, struct erro
     case PING_UNKNOWN:
         break;
     }
-    if (log->summary_lines_left > 0 && line->like_summary)
+    bool cut_short = line->sequence >= 0;
+    if (log->summary_lines_left > 0 && !cut_short &&
+        (line->like_summary || log->program == PROGRAM_FPING))
         log->summary_lines_left--;
     else if (log->unknown_lines++ == 0)
         log->first_unknown_line = log->line_number;
@@ -290,22 +321,44 @@ static bool conclude(const struct log *log, struct error *error)
     return true;
 }
 
+/* Terminals and mail break a long reply before its time. `cut` keeps the first part. */
+static void parse_unwrapped(struct log *log, struct text *cut, const char *words,
+                            struct ping_line *line)
+{
+    ping_line_parse(words, line);
+    if (cut->length > 0 && line->kind == PING_UNKNOWN && line->sequence < 0) {
+        struct ping_line joined;
+        text_add(cut, "%s", words);
+        ping_line_parse(cut->data, &joined);
+        if (joined.kind == PING_REPLY) {
+            *line = joined;
+            log->unknown_lines--;
+        }
+    }
+    cut->length = 0;
+    if (line->sequence >= 0 && (line->kind == PING_UNTIMED || line->kind == PING_UNKNOWN))
+        text_add(cut, "%s", words);
+}
+
 bool ping_log_read(struct text_source *text, struct round_trips *trips, struct error *error)
 {
     struct log *log = allocate(1, sizeof *log);
     log->trips = trips;
+    struct text cut = { 0 };
     bool sound = true;
     while (sound && text_source_next_line(text)) {
         const char *words = trim(&text->line);
         struct ping_line line;
         if (!*words)
             continue;
+        log->after_blank = text->line_number > log->line_number + 1;
         log->line_number = text->line_number;
-        ping_line_parse(words, &line);
+        parse_unwrapped(log, &cut, words, &line);
         sound = take_line(log, &line, error);
         offer_interval(log);
     }
     sound = sound && conclude(log, error);
+    free(cut.data);
     free(log);
     return sound;
 }

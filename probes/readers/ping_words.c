@@ -56,14 +56,15 @@ static void copy_key(const char *line, const char *sign, struct field *field)
 size_t scan_fields(const char *text, struct field fields[MOST_FIELDS])
 {
     size_t count = 0;
-    for (const char *sign = strpbrk(text, "=<"); sign && count < MOST_FIELDS;
-         sign = strpbrk(sign + 1, "=<")) {
+    for (const char *sign = strpbrk(text, "=<&"); sign && count < MOST_FIELDS;
+         sign = strpbrk(sign + 1, "=<&")) {
         struct field *field = &fields[count];
-        const char *end = scan_number(skip_spaces(sign + 1), &field->value);
+        const char *number = sign + (text_starts(sign, "&lt;") ? 4 : *sign != '&');
+        const char *end = scan_number(skip_spaces(number), &field->value);
         if (end) {
             /* Solaris ends whole numbers with a point. */
             field->after = skip_spaces(end + text_starts(end, ". "));
-            field->below = *sign == '<';
+            field->below = *sign != '=';
             copy_key(text, sign, field);
             count++;
         }
@@ -74,9 +75,13 @@ size_t scan_fields(const char *text, struct field fields[MOST_FIELDS])
 int64_t scan_time(double number, const char *unit)
 {
     unit = skip_spaces(unit);
-    if (!is_letter(*unit) && (uint8_t)*unit < 0x80)
+    size_t letters = 0;
+    while (is_letter(unit[letters]))
+        letters++;
+    bool next_field = unit[letters] == '=' && !text_starts(unit, "ms");
+    if (next_field || (!letters && (uint8_t)*unit < 0x80 && *unit != '?'))
         return -1;
-    /* Any other word is some language's "ms". */
+    /* Any other word is some language's "ms", and "??" is one that was saved as ASCII. */
     double scale = 1e6;
     if (text_starts(unit, "us") || text_starts(unit, "\xc2\xb5s") || text_starts(unit, "\xce\xbcs"))
         scale = 1e3;
@@ -140,6 +145,25 @@ static const char *scan_time_of_day(const char *text, int64_t *stamp_ns)
     return scan_fraction(text, seconds, stamp_ns);
 }
 
+/* What date(1) and ISO 8601 put after the time: "PM", "Z", "+01:00", "CET 2026". */
+static const char *skip_zone_and_year(const char *text)
+{
+    text += *text == 'Z';
+    if ((*text == '+' || *text == '-') && is_digit(text[1]))
+        text += 1 + strspn(text + 1, DIGITS ":");
+    text += strspn(text, " ");
+    if (text_starts(text, "AM") || text_starts(text, "PM"))
+        text += 2 + strspn(text + 2, " ");
+    size_t zone = *text == '+' || *text == '-' ? 1 + strspn(text + 1, DIGITS)
+                                               : strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    if (zone < 3 || zone > 5 || text_starts(text, "PING") || text_starts(text, "ICMP") ||
+        !strchr(" :]", text[zone]))
+        return text;
+    text += zone + strspn(text + zone, " ");
+    bool year = text_starts(text, "20") && strspn(text, DIGITS) == 4 && strchr(" :]", text[4]);
+    return text + (year ? 4 : 0);
+}
+
 const char *scan_stamp(const char *text, int64_t *stamp_ns)
 {
     const char *start = text + (*text == '['), *end = NULL;
@@ -152,9 +176,11 @@ const char *scan_stamp(const char *text, int64_t *stamp_ns)
     }
     if (!end)
         return text;
-    end += strspn(end, " ");
-    if (text_starts(end, "AM") || text_starts(end, "PM"))
-        end += 2;
-    end += strspn(end, "]:|,;- \t");
-    return *end ? end : text;
+    end = skip_zone_and_year(end);
+    end += strspn(end, "]:|,; \t");
+    if (*end == '-' && end[1] != '-')
+        end += 1 + strspn(end + 1, "> \t");
+    /* A timeout may stand before its stamp. */
+    bool follows_words = strcspn(text, ".") < strcspn(text, DIGITS) || strstr(text, "seq");
+    return !*end && follows_words ? text : end;
 }

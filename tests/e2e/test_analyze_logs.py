@@ -68,6 +68,16 @@ class Ping(LogCase):
             result = self.analyze(content)
             self.assertEqual((result["flows"], result["warnings"]), (clean["flows"], []))
 
+    def test_any_date_may_stand_before_or_after_each_line(self):
+        text = ping_logs.linux([10, None, 30, None], 0.2)
+        for dress in ("Fri Dec 25 08:39:33 UTC 2026: {}", "Fri 25 Dec 2026 08:39:33 PM CET {}",
+                      "2026-12-25T08:39:33+01:00 {}", "2026-12-25T08:39:33Z {}", "1798187973 {}",
+                      "[08:39:33] {}", "25.12.2026 08:39:33 - {}", "{} Fri Dec 25 08:39:33 +03 2026"):
+            with self.subTest(dress):
+                result = self.analyze("\n".join(map(dress.format, text.splitlines())))
+                self.assertEqual([result[item] for item in (*ITEMS, "interval_ms", "warnings")],
+                                 [4, 2, 0, 10, 30, 200, []])
+
     def test_windows_in_any_language_and_code_page(self):
         for page, header, reply, timeout, *summary in WINDOWS:
             lines = ["", header, timeout, reply.replace("{t}", "=24"), reply.replace("{t}", "<1"),
@@ -95,7 +105,14 @@ class Ping(LogCase):
              " 3.00 ms (3.00 avg, 0% loss)\na  : duplicate for [0], 64 bytes, 8.00 ms\nbb : [1], "
              "timed out (3.00 avg, 50% loss)\na  : [1], 64 bytes, 2.00 ms (1.50 avg, 0% loss)\n\n"
              "a  : 1.00 2.00\nbb : 3.00 -\n"),
-            ((3, 2, 0, 1.5, 4), "a : 1.50 - 4.00\n"),
+            ((3, 2, 1, 1.5, 4), "a : duplicate for [2], 64 bytes, 9.00 ms\na : 1.50 - 4.00\n"),
+            ((3, 1, 0, 2, 2), "a : [0], 84 bytes, 2.00 ms (2.00 avg, 0% loss)\n\na : xmt/rcv/%loss "
+             "= 3/1/66%, min/avg/max = 2/2/2\n\n  1 targets\n  1 alive\n"),
+            ((2, 2, 0, 0, 7), "Reply from 10.0.0.1: bytes=32 time&lt;1ms TTL=5\n"
+             "????? ?? 10.0.0.1: ????=32 ?????=7?? TTL=5\n"),
+            ((3, 3, 0, 1, 30), "\u279c ~ ping a\n64 bytes from a: icmp_seq=1 ttl=5\ntime=1 ms\n64 bytes "
+             "from a: icmp_seq=2 ttl=5 time=3\n0 ms\n64 bytes from a: icmp_seq=3 ttl=5 time=2 ms\n"),
+            ((3, 3, 0, 1, 1), "64 bytes from 10.0.0.1: icmp_seq=1 ttl=64 time=1 ms\n" * 3),
         ]:
             with self.subTest(text):
                 result = self.analyze(text)
@@ -127,6 +144,8 @@ class Ping(LogCase):
                 ("summary", 50, ping_logs.linux([20] * 9, 0.05), []),
                 ("command", 200, "$ sudo ping -Di .2 host\n" + bare, []),
                 ("delays", 50, ping_logs.linux(held, 0.05, summary=False), []),
+                ("assumed", 1000, bare + "9 packets transmitted, 9 packets received, 0.0% packet "
+                 "loss, 2 packets out of wait time\n", []),
                 ("assumed", 1000, bare, [])]:
             result = self.analyze(text, *words)
             self.assertEqual(result["interval_source"], source)
@@ -137,6 +156,12 @@ class Ping(LogCase):
         result = self.analyze("\n".join([*lines[:2], "it lagged here", lines[2], lines[3][:-7]]))
         self.assertEqual((result["lines_not_understood"], result["rtt_max_ms"]), (2, 20))
         self.assertIn("line 3", result["warnings"][0])
+
+    def test_a_players_words_are_no_timeouts_and_a_size_is_no_time(self):
+        reply = "Reply from 10.0.0.1: bytes=32 time=9ms TTL=5\n"
+        result = self.analyze(reply * 2 + reply.replace("time=9ms ", "") + "\nIt lags.\nThanks.\n")
+        self.assertEqual([result[item] for item in (*ITEMS, "lines_not_understood")],
+                         [2, 2, 0, 9, 9, 3])
 
     def test_a_log_without_times_is_refused_with_the_cure(self):
         lines = ping_logs.linux([10, 20]).splitlines(True)

@@ -56,7 +56,9 @@ SEEDS = {
     "ping_log": [ping_logs.linux(HELD, 0.05), ping_logs.linux(HELD[:12], 1, True, first=65530),
                  "$ ping -i .2 a\nPING6(56=40+8+8 bytes) ::1 --> ::2\nRequest timeout for icmp_seq 0\n",
                  WINDOWS, WINDOWS.encode("utf-16"),
-                 "a : [0], 64 bytes, 1,5 ms (1.5 avg)\nb : [0], timed out\nc : 1.5 - 2\n"],
+                 "a : [0], 64 bytes, 1,5 ms (1.5 avg)\nb : [0], timed out\nc : 1.5 - 2\n"
+                 "a : xmt/rcv/%loss = 3/1/66%\n",
+                 "Fri Dec 25 08:39:33 UTC 2026: 64 bytes from a: icmp_seq=1 ttl=5\ntime=1 ms\n"],
     "irtt": [" ".join(ping_logs.irtt([40, None, "true_up", 44, "true_down"]).split())],
     "trace": ["1", "5\n5\n20\n3000\n", "\ufeff 7\r\n9\r\n\r\n"],
     "units": ["20ms", "0.02 s", "54 Mbps", "1000Kbit", "30%", "1.5e3", "64KiB", "35 Hz", "true"],
