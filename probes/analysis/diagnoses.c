@@ -123,6 +123,21 @@ static void describe_loss(json_t *diagnoses, const struct timeline *timeline,
                   "longest_burst", (json_int_t)loss->longest, "mean_burst_by_chance", by_chance));
 }
 
+static void describe_dropouts(json_t *diagnoses, const struct timeline *timeline,
+                              const struct dropouts *dropouts)
+{
+    diagnoses_add(
+        diagnoses, "periodic_loss", timeline->name,
+        json_sprintf("Periodic loss every %.3g s: nothing gets through for about %.0f ms. %zu of "
+                     "%zu bursts are in step. A radio does this when it leaves its channel and "
+                     "nothing keeps its packets.",
+                     time_to_s(dropouts->period_ns), time_to_ms(dropouts->length_ns),
+                     dropouts->in_step, dropouts->count),
+        json_pack("{sf sf sI sI}", "period_ms", time_to_ms(dropouts->period_ns), "length_ms",
+                  time_to_ms(dropouts->length_ns), "count", (json_int_t)dropouts->count, "in_step",
+                  (json_int_t)dropouts->in_step));
+}
+
 void diagnoses_describe(json_t *diagnoses, const struct timeline *timeline,
                         const struct symptoms *symptoms)
 {
@@ -136,6 +151,8 @@ void diagnoses_describe(json_t *diagnoses, const struct timeline *timeline,
         describe_queue(diagnoses, timeline, &symptoms->queue);
     if (symptoms->stalls.count)
         describe_stalls(diagnoses, timeline, &symptoms->stalls);
+    if (symptoms->dropouts.period_ns)
+        describe_dropouts(diagnoses, timeline, &symptoms->dropouts);
     if (symptoms->loss.bursty)
         describe_loss(diagnoses, timeline, &symptoms->loss);
 }

@@ -51,7 +51,7 @@ static struct rhythm judge(const struct times *events, double grid_ns, struct tr
     double window_ns = (floor(2 * trial.tolerance_ns / grid_ns) + 1) * grid_ns;
     double chance = 1 - pow(1 - fmin(1, rate * window_ns), trial.beats);
     double found = surprise((double)hits - 1, (double)tried - 1, chance);
-    if (found < LEAST_SURPRISE + log((double)events->count))
+    if (found < LEAST_SURPRISE + log((double)(events->count - LEAST_EVENTS + 1)))
         return (struct rhythm){ 0 };
     return (struct rhythm){ llround(covered_ns / (double)beats), hits,
                             llround(fmin(covered_ns, last_ns - (double)events->ns[0])), found };

@@ -5,7 +5,10 @@
 #include "bench/core/memory.h"
 #include "probes/analysis/rhythm.h"
 
-enum { MOST_EPISODES = 256 };
+enum {
+    MOST_EPISODES = 256,
+    TOWERING = 3, /* the highest of one kind of surge are at most twice as high as its median */
+};
 
 #define SHORTEST_PERIOD_NS (100 * NS_PER_MS) /* of those looked for between the probes */
 
@@ -43,8 +46,12 @@ static struct rhythm look_between_probes(const struct timeline *timeline, int64_
         return known;
     struct times ends = { 0 };
     for (size_t i = 0; i < timeline->count && ends.count < MOST_EPISODES; i++) {
-        if (timeline->samples[i].delay_ns > surges->threshold_ns)
-            times_add(&ends, sample_arrival_ns(&timeline->samples[i]));
+        /* Packets that one hold released together are one piece of evidence. */
+        const struct sample *sample = &timeline->samples[i];
+        int64_t end_ns = sample_arrival_ns(sample);
+        if (sample->delay_ns > surges->threshold_ns &&
+            (ends.count == 0 || end_ns - ends.ns[ends.count - 1] > timeline->interval_ns / 2))
+            times_add(&ends, end_ns);
     }
     times_sort(&ends);
     struct rhythm found = rhythm_between_probes(&ends, timeline->interval_ns,
@@ -107,10 +114,16 @@ static struct rhythm try_thresholds(const struct timeline *timeline, const struc
         if (surges.threshold_ns < times_quantile(delays, 0.3))
             continue;
         struct rhythm rhythm = try_threshold(timeline, low_ns, &surges);
+        /* Probes that drift through a polling cycle draw low saw teeth, which are only jitter. */
+        if (surges.peak_ns < times_quantile(delays, 0.5) + least_rise_ns &&
+            surges.peak_ns < low_ns + 2 * least_rise_ns)
+            continue;
+        bool towers = covers(timeline, rhythm) &&
+                      surges.peak_ns - low_ns > TOWERING * (best->peak_ns - low_ns);
         /* Higher up, only the surges that a probe met early are left: every Nth. */
         bool thinned = strongest.period_ns && rhythm.period_ns > strongest.period_ns * 3 / 2 &&
                        covers(timeline, strongest);
-        if (rhythm.surprise > strongest.surprise && !thinned) {
+        if (rhythm.period_ns && (towers || (rhythm.surprise > strongest.surprise && !thinned))) {
             strongest = rhythm;
             *best = surges;
         }

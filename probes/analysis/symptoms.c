@@ -3,13 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "probes/analysis/rhythm.h"
+
 #define LEAST_RISE_NS (15 * NS_PER_MS) /* half a tic: anything less goes unnoticed */
 #define LEAST_WAKE_NS (50 * NS_PER_MS)
-#define LEAST_QUEUE_NS (30 * NS_PER_MS)
-#define LEAST_STALL_NS NS_PER_S
+#define LEAST_QUEUE_NS (50 * NS_PER_MS)
 #define IDLE_NS (2 * NS_PER_S)
 
-enum { LEAST_ARRIVALS = 10, LEAST_QUEUE_STEPS = 7 };
+enum { LEAST_ARRIVALS = 10, LEAST_QUEUE_STEPS = 7, MOST_DROPOUTS = 256 };
 
 static bool is_long_pause(const struct timeline *timeline, const struct sample *after)
 {
@@ -136,6 +137,7 @@ static struct long_stalls find_stalls(const struct timeline *timeline, int64_t l
         if (length_ns < least_ns)
             continue;
         stalls.count++;
+        stalls.total_ns += length_ns;
         if (length_ns > stalls.longest_ns) {
             stalls.longest_ns = length_ns;
             stalls.longest_at_ns = sample->sent_ns;
@@ -165,6 +167,48 @@ struct loss_runs loss_runs_find(const struct timeline *timeline, unsigned flags)
     return loss;
 }
 
+/* Of the runs that lose `least` packets or more. `*evidence` is how surprising their rhythm is. */
+static struct dropouts find_dropouts_of(const struct timeline *timeline, size_t least,
+                                        double *evidence)
+{
+    struct dropouts found = { 0 };
+    struct times starts = { 0 };
+    for (size_t i = 0, run = 0; i < timeline->count; i++) {
+        if (sample_lost(&timeline->samples[i])) {
+            run++;
+            continue;
+        }
+        if (run >= least && starts.count < MOST_DROPOUTS) {
+            times_add(&starts, timeline->samples[i - run].sent_ns);
+            found.length_ns += (int64_t)run * timeline->interval_ns;
+        }
+        run = 0;
+    }
+    struct rhythm rhythm = rhythm_find(&starts, timeline->interval_ns);
+    found.period_ns = rhythm.period_ns;
+    found.count = starts.count;
+    found.in_step = rhythm.repeats + 1;
+    found.length_ns /= time_max(1, (int64_t)starts.count);
+    *evidence = rhythm.surprise;
+    free(starts.ns);
+    return found;
+}
+
+/* Chance losses come in between, so ever longer runs are tried. */
+static struct dropouts find_dropouts(const struct timeline *timeline, size_t longest)
+{
+    struct dropouts best = { 0 };
+    double strongest = 0, evidence;
+    for (size_t least = 2; least <= longest; least += (least + 1) / 2) {
+        struct dropouts found = find_dropouts_of(timeline, least, &evidence);
+        if (found.period_ns && evidence > strongest) {
+            strongest = evidence;
+            best = found;
+        }
+    }
+    return best;
+}
+
 struct symptoms symptoms_find(const struct timeline *timeline, int64_t beacon_ns)
 {
     struct times delays = timeline_delays(timeline);
@@ -172,6 +216,8 @@ struct symptoms symptoms_find(const struct timeline *timeline, int64_t beacon_ns
     bool round_trips = timeline->kind == TIMELINE_ROUND_TRIPS;
     if (timeline->shows_loss)
         symptoms.loss = loss_runs_find(timeline, 0);
+    if (symptoms.loss.likely_bursty)
+        symptoms.dropouts = find_dropouts(timeline, symptoms.loss.longest);
     if (round_trips)
         symptoms.first = find_slow_first(timeline);
     if (delays.count >= LEAST_ARRIVALS)

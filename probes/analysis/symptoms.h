@@ -5,6 +5,8 @@
 #include "probes/analysis/beacon_batches.h"
 #include "probes/analysis/surges.h"
 
+#define LEAST_STALL_NS NS_PER_S
+
 struct symptoms {
     int64_t median_ns;
     struct beacon_batches batches;
@@ -19,12 +21,15 @@ struct symptoms {
     } queue;
     struct long_stalls {
         size_t count;
-        int64_t longest_ns, longest_at_ns;
+        int64_t total_ns, longest_ns, longest_at_ns;
     } stalls; /* that none of the above explains */
-              /* Counted in any case. */
+    struct dropouts {
+        int64_t period_ns, length_ns;
+        size_t count, in_step;
+    } dropouts; /* bursts of loss that come at regular times */
     struct loss_runs {
         bool bursty, likely_bursty;
-        size_t lost, runs, longest, packets;
+        size_t lost, runs, longest, packets; /* counted in any case */
     } loss;
 };
 

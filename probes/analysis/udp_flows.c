@@ -319,9 +319,11 @@ void udp_flows_finish(struct udp_flows *flows, int64_t end_ns)
         diagnose(flows, flows->flows[i]);
     if (flows->left_out)
         warnings_add(analysis->warnings,
-                     "too many flows: at most %d get statistics, so %" PRIu64 " datagrams are only "
-                     "counted; choose the game's with --filter",
-                     LIMIT_CAPTURE_FLOWS, flows->left_out);
+                     "too many flows: at most %d get statistics, the last %d only from their %dth "
+                     "datagram on, so %" PRIu64 " datagrams are only counted; choose the game's "
+                     "with --filter",
+                     LIMIT_CAPTURE_FLOWS, LIMIT_CAPTURE_FLOWS / 2, DATAGRAMS_TO_EARN_A_PLACE,
+                     flows->left_out);
     if (flows->uncounted)
         warnings_add(analysis->warnings, "udp_flows stopped at its limit of %d; there are more",
                      LIMIT_COUNTED_FLOWS);

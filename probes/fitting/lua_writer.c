@@ -118,11 +118,13 @@ static void write_path(struct text *lua, const struct path_model *path)
         text_add(lua, "    delay_correlation = \"%.0f%%\",\n", 100 * path->correlation);
     if (varies && path->reorders)
         text_add(lua, "    keep_order = false,\n");
+    int64_t offset_ns =
+        path->first_surge_ns ? path->first_surge_ns : path->hold_every_ns - path->hold_length_ns;
     if (path->hold_length_ns > 0)
         text_add(lua,
                  "    hold_every = \"%s\", hold_length = \"%s\", hold_offset = \"%s\", -- stalls\n",
                  milliseconds(path->hold_every_ns).text, milliseconds(path->hold_length_ns).text,
-                 milliseconds(path->hold_every_ns - path->hold_length_ns).text);
+                 milliseconds(offset_ns).text);
     write_loss(lua, path->loss);
 }
 
@@ -141,11 +143,17 @@ static void write_phases(struct text *lua, const struct path_model *path, const 
         text_add(lua, " },\n");
     }
     text_add(lua,
-             "}\nlocal function play_%s(n)\n"
+             "}\nlocal function play_%s(n, seconds)\n"
              "    net:set { %s, delay_quantiles = %s[n][2] }\n"
-             "    at((\"%%.6fs\"):format(now() + %s[n][1]), function() play_%s(n %% #%s + 1) end)\n"
-             "end\nplay_%s(1)\n",
-             name, scope, name, name, name, name, name);
+             "    local next_at = (\"%%.6fs\"):format(now() + (seconds or %s[n][1]))\n"
+             "    at(next_at, function() play_%s(n %% #%s + 1) end)\n"
+             "end\n",
+             name, scope, name, name, name, name);
+    if (path->first_surge_ns)
+        text_add(lua, "play_%s(#%s, %s) -- calm until the first surge\n", name, name,
+                 amount(time_to_s(path->first_surge_ns), 3, "").text);
+    else
+        text_add(lua, "play_%s(1)\n", name);
 }
 
 /* Frees the settings. */
@@ -190,6 +198,10 @@ void write_model(struct text *lua, const struct model *model, bool shows_delay)
     write_path(&up, &model->up);
     write_direction(lua, false, &up);
     write_phases(lua, &model->up, "up", UP);
+    if (model->outage_every_ns > 0)
+        text_add(lua, "\nevery(\"%s\", function() net:outage(\"%s\") end)\n",
+                 milliseconds(model->outage_every_ns).text,
+                 milliseconds(model->outage_length_ns).text);
 }
 
 static void add_entry(struct text *entries, int64_t at_ns, int64_t delay_ns)

@@ -5,104 +5,8 @@
 
 #include "bench/core/memory.h"
 
-#define SHORTEST_PHASE_NS (10 * NS_PER_MS)
 #define USUAL_IDLE_NS (10 * NS_PER_S) /* a modelling choice, of the order of cellular timers */
 #define MOST_DUPLICATES 0.3           /* more are the answers to a broadcast */
-
-bool timeline_reorders(const struct timeline *timeline)
-{
-    /* Without exact send times, packets that came together may seem a little out of order. */
-    int64_t slack_ns = time_max(2 * NS_PER_MS, timeline->interval_ns / 2), latest_ns = TIME_UNKNOWN;
-    size_t early = 0;
-    for (size_t i = 0; i < timeline->count; i++) {
-        const struct sample *sample = &timeline->samples[i];
-        if (!sample_lost(sample)) {
-            early += sample_arrival_ns(sample) + slack_ns < latest_ns;
-            latest_ns = time_max(latest_ns, sample_arrival_ns(sample));
-        }
-    }
-    return early >= 2 && early * 100 > timeline->count;
-}
-
-/* In a hold, the first packet waits longest and none waits after its end. */
-static bool is_hold(const struct surges *surges, int64_t usual_ns, int64_t interval_ns)
-{
-    return surges->length_ns <= (surges->peak_ns - usual_ns) * 3 / 2 + 2 * interval_ns;
-}
-
-static void fit_hold(struct path_model *path, const struct timeline *timeline,
-                     const struct symptoms *symptoms)
-{
-    const struct surges *surges = &symptoms->surges;
-    if (surges->period_ns && is_hold(surges, symptoms->median_ns, timeline->interval_ns)) {
-        /* The first packet to meet a hold comes half an interval into it, on average. */
-        int64_t seen_ns = time_max(NS_PER_MS, surges->peak_ns - symptoms->median_ns);
-        path->hold_every_ns = surges->period_ns;
-        path->hold_length_ns = seen_ns + time_min(seen_ns, timeline->interval_ns / 2);
-    } else if (symptoms->batches.beacons && !surges->period_ns) {
-        path->hold_every_ns = path->hold_length_ns =
-            symptoms->batches.beacons * symptoms->batches.beacon_ns;
-    }
-}
-
-static struct draws find_draws(const struct path_model *path, const struct timeline *timeline,
-                               const struct symptoms *symptoms, int64_t floor_ns)
-{
-    const struct surges *surges = &symptoms->surges;
-    struct draws draws = { allocate(timeline->count, sizeof(struct draw)), 0, floor_ns };
-    struct episode episode = { 0 };
-    bool surging = surges->period_ns && surges_next_episode(timeline, surges, 0, &episode);
-    int64_t latest_ns = TIME_UNKNOWN, origin_ns = timeline->samples[0].sent_ns;
-    int64_t beacon_wait_ns = path->hold_length_ns == path->hold_every_ns ? path->hold_every_ns : 0;
-    for (size_t i = 0; i < timeline->count; i++) {
-        const struct sample *sample = &timeline->samples[i];
-        if (surging && i > episode.last)
-            surging = surges_next_episode(timeline, surges, i, &episode);
-        if (surging && i == episode.first &&
-            (i == 0 || sample->sent_ns - origin_ns > surges->period_ns / 2 ||
-             sample->sent_ns == surges->first_at_ns))
-            origin_ns = sample->sent_ns;
-        if (sample_lost(sample))
-            continue;
-        bool held = surging && i >= episode.first && path->hold_every_ns;
-
-        bool behind = !path->reorders && !beacon_wait_ns &&
-                      sample->delay_ns > symptoms->median_ns &&
-                      sample_arrival_ns(sample) - timeline->interval_ns / 8 < latest_ns;
-        latest_ns = time_max(latest_ns, sample_arrival_ns(sample));
-        bool early =
-            surges->period_ns && !path->hold_every_ns && sample->sent_ns < surges->first_at_ns;
-        if (held || behind || early)
-            continue;
-        int64_t at_ns = sample->sent_ns - origin_ns;
-        draws.items[draws.count++] = (struct draw){
-            surges->period_ns ? at_ns % surges->period_ns : at_ns,
-            time_max(0, sample->delay_ns - floor_ns - beacon_wait_ns),
-        };
-    }
-    return draws;
-}
-
-void path_model_fit(struct path_model *path, const struct timeline *timeline,
-                    const struct symptoms *symptoms, int64_t floor_ns, bool reorders)
-{
-    *path = (struct path_model){ .reorders = reorders, .loss = path->loss };
-    fit_hold(path, timeline, symptoms);
-    struct draws draws = find_draws(path, timeline, symptoms, floor_ns);
-    int64_t loop_ns = symptoms->surges.period_ns
-                          ? symptoms->surges.period_ns
-                          : timeline_span_ns(timeline) + timeline->interval_ns;
-    bool phased = !path->hold_every_ns &&
-                  (symptoms->surges.period_ns || symptoms->queue.to_ns || draws_drift(&draws));
-    int64_t slot_ns = phased ? time_max(timeline->interval_ns, SHORTEST_PHASE_NS) : loop_ns;
-    path->phase_count = phases_of(&draws, loop_ns, slot_ns,
-                                  reorders ? TIME_NEVER : timeline->interval_ns, path->phases);
-    /* A long run of one delay would make a short test a matter of luck. */
-    if (path->phase_count == 1 && !symptoms->batches.beacons)
-        path->correlation = fmin(draws_persistence(&draws, 1), 0.8);
-    path->hold_length_ns = time_min(path->hold_length_ns, path->hold_every_ns * 999 / 1000);
-    free(draws.items);
-}
 
 static struct loss_fit fit_loss(struct loss_runs runs, double share)
 {
@@ -110,13 +14,37 @@ static struct loss_fit fit_loss(struct loss_runs runs, double share)
                               runs.likely_bursty ? (double)runs.lost / (double)runs.runs : 0 };
 }
 
-void model_fit_loss(struct model *model, const struct timeline *timeline)
+/* Makes outages of regular bursts. Returns the share of packets that they lose, at most `lost`. */
+static double fit_outages(struct model *model, const struct timeline *timeline,
+                          const struct dropouts *dropouts, double lost)
+{
+    /* A round trip is open to an outage twice, so the way out adds to what it seems to last. */
+    struct times delays = timeline_delays(timeline);
+    bool trips = timeline->kind == TIMELINE_ROUND_TRIPS;
+    int64_t length_ns = dropouts->length_ns - (trips ? times_quantile(&delays, 0) / 2 : 0);
+    free(delays.ns);
+    double share = (double)dropouts->length_ns / (double)dropouts->period_ns;
+    if (!dropouts->period_ns || 2 * length_ns < dropouts->length_ns || share >= 1 ||
+        share > 1.25 * lost)
+        return 0;
+    share = fmin(share, lost);
+    model->outage_every_ns = dropouts->period_ns;
+    model->outage_length_ns =
+        length_ns - dropouts->length_ns + llround(share * (double)dropouts->period_ns);
+    return share;
+}
+
+void model_fit_loss(struct model *model, const struct timeline *timeline,
+                    const struct symptoms *symptoms)
 {
     struct loss_runs all = loss_runs_find(timeline, 0);
     struct loss_runs up = loss_runs_find(timeline, SAMPLE_LOST_UPSTREAM);
     struct loss_runs down = loss_runs_find(timeline, SAMPLE_LOST_DOWNSTREAM);
     double count = (double)timeline->count, arrived = 1 - (double)all.lost / count;
-    if (timeline->kind != TIMELINE_ROUND_TRIPS) {
+    double regular = fit_outages(model, timeline, &symptoms->dropouts, 1 - arrived);
+    if (regular > 0) {
+        model->down.loss.share = fmax(0, 1 - arrived / (1 - regular));
+    } else if (timeline->kind != TIMELINE_ROUND_TRIPS) {
         model->down.loss = fit_loss(all, 1 - arrived);
     } else if (up.lost + down.lost == 0 || arrived == 0) {
         model->down.loss = model->up.loss = fit_loss(all, 1 - sqrt(arrived));

@@ -46,6 +46,20 @@ class InPingLogs(DiagnosisCase):
                           + 150 * (self.random.random() < 0.01))
         self.assert_only(found, "periodic_surges", period_ms=2000)
 
+    def test_a_polling_cycle_is_no_surge_and_hides_none(self):
+        def polling(at):
+            return wait_for_hold(at, 0.0224, 0.0224)
+
+        self.assertEqual(self.ping(600, 0.0506, polling), {})
+        found = self.ping(600, 0.0506, lambda at: polling(at) + wait_for_hold(at, 0.5, 0.09))
+        self.assert_only(found, "periodic_surges", period_ms=500)
+
+    def test_loss_at_regular_times(self):
+        trips = [None if n % 60 > 53 or self.random.random() < 0.02 else 20 for n in range(600)]
+        found = self.diagnoses(ping_logs.linux(trips, 0.05))
+        del found["loss_bursts"]
+        self.assert_only(found, "periodic_loss", period_ms=3000)
+
     def test_scans_are_timed_whole_and_not_by_their_channels(self):
         found = self.ping(2000, 0.05, lambda at: wait_for_hold(at, 0.3, 0.12) * (at % 12 > 9))
         self.assert_only(found, "scan_spikes", period_ms=12000)

@@ -70,6 +70,20 @@ class Simulated(Case):
             evidence = self.result("analyze", again)["diagnoses"][0]["evidence"]
             self.assert_near(evidence["period_ms"], 1000 * period, 10 * period)
 
+    def test_a_short_plateau_gains_no_tail(self):
+        trips = [40 + self.random.uniform(0, 6) + min(200, wait_for_hold(n * 0.051, 2, 0.5))
+                 for n in range(600)]
+        fitted = self.assert_like(trips, self.fit(ping_logs.linux(trips, 0.051)), 0.051)
+        self.assertLess(max(fitted), 260)
+
+    def test_regular_outages_and_lone_stalls_come_as_often_to_a_quicker_sender(self):
+        lossy = [None if n % 30 > 26 else 20 for n in range(300)]
+        down, _ = self.both_ways(self.fit(ping_logs.linux(lossy, 0.1)), 100, 31)
+        self.assert_near(mean_burst(down), 29, 2)
+        stalling = [20 + wait_for_hold(n * 0.2 + 10, 30, 2) for n in range(300)]
+        down, _ = self.both_ways(self.fit(ping_logs.linux(stalling, 0.2)), 50, 65)
+        self.assertEqual(sum(b - a > 1000 for a, b in zip(down, down[1:])), 2)
+
     def test_a_queue_that_fills_and_empties(self):
         trips = [30 + self.random.uniform(0, 5) + max(0, 400 - 2 * abs(n - 300)) for n in range(600)]
         self.assert_like(trips, self.fit(ping_logs.linux(trips, 0.1)), 0.1)

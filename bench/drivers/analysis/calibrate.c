@@ -41,13 +41,23 @@ struct timeline probes_like(const struct timeline *timeline, const struct model 
     return probes;
 }
 
+/* On the edge between two levels of delay, either is right: a few packets decide which it is. */
+static int64_t wanted_ns(const struct times *delays, double share, int64_t found_ns)
+{
+    double doubt = 0.03 * fmin(share, 1 - share);
+    int64_t low_ns = times_quantile(delays, share - doubt);
+    int64_t high_ns = times_quantile(delays, share + doubt);
+    return high_ns > low_ns * 3 / 2 ? time_max(low_ns, time_min(found_ns, high_ns))
+                                    : times_quantile(delays, share);
+}
+
 /* The root mean square of the relative errors at several percentiles. */
 static double distance(const struct model *model, struct goal *goal)
 {
     static const struct {
         double share, weight;
-    } points[] = { { 0.1, 0.5 }, { 0.25, 1 }, { 0.5, 6 },   { 0.75, 1 },
-                   { 0.9, 1 },   { 0.95, 6 }, { 0.99, 0.3 } };
+    } points[] = { { 0.1, 0.5 }, { 0.25, 1 }, { 0.5, 6 },    { 0.75, 1 },
+                   { 0.9, 1 },   { 0.95, 6 }, { 0.98, 0.5 }, { 0.99, 0.5 } };
     struct text lua = { 0 };
     struct timeline probes = probes_like(goal->timeline, model);
     write_model(&lua, model, true);
@@ -58,8 +68,9 @@ static double distance(const struct model *model, struct goal *goal)
     double sum = 0, weights = 0;
     double slack_ns = model->fixed_ns ? 1e5 : 5e6;
     for (size_t i = 0; i < COUNT_OF(points); i++) {
-        double ratio = ((double)times_quantile(&delays, points[i].share) + slack_ns) /
-                       ((double)times_quantile(&goal->delays, points[i].share) + slack_ns);
+        int64_t found_ns = times_quantile(&delays, points[i].share);
+        double ratio = ((double)found_ns + slack_ns) /
+                       ((double)wanted_ns(&goal->delays, points[i].share, found_ns) + slack_ns);
         sum += points[i].weight * log(ratio) * log(ratio);
         weights += points[i].weight;
     }
@@ -77,9 +88,15 @@ static int64_t scaled(int64_t ns, double factor)
 /* `step` is a share: of the median for a shift, otherwise of the thing itself. */
 static void turn(struct path_model *path, enum knob knob, double step, int64_t median_ns)
 {
-    if (knob == KNOB_HOLD)
+    if (knob == KNOB_HOLD && path->plateau) {
+        int64_t more_ns =
+            scaled(time_min(path->phases[0].length_ns, path->phases[1].length_ns), step / 2);
+        path->phases[0].length_ns += more_ns;
+        path->phases[1].length_ns -= more_ns;
+    } else if (knob == KNOB_HOLD) {
         path->hold_length_ns =
             time_min(scaled(path->hold_length_ns, 1 + step), path->hold_every_ns * 999 / 1000);
+    }
     for (size_t phase = 0; phase < path->phase_count && knob != KNOB_HOLD; phase++) {
         struct knot *knots = path->phases[phase].delays.knots;
         int64_t least_ns = 0, body_ns = knots[0].delay_ns;
@@ -106,7 +123,8 @@ static double adjust(struct model *model, struct goal *goal, bool by_beacons)
     for (int round = 0; round < ROUNDS && best > CLOSE; round++) {
         for (enum knob knob = 0; knob < KNOB_COUNT && best > CLOSE; knob++) {
             double step = 0.3 / (1 << round);
-            if (knob == KNOB_HOLD && (by_beacons || !model->down.hold_length_ns))
+            if (knob == KNOB_HOLD &&
+                (by_beacons || !(model->down.hold_length_ns || model->down.plateau)))
                 continue;
             for (int tries = 0; tries < MOST_STEPS; tries++) {
                 struct model changed = *model;
@@ -126,24 +144,36 @@ static double adjust(struct model *model, struct goal *goal, bool by_beacons)
     return best;
 }
 
+/* Takes the shape, and returns its distance, if that is under `to_beat`; otherwise infinity. */
+static double try_shape(struct model *model, struct goal *goal, const struct symptoms *symptoms,
+                        struct path_shape shape, double to_beat)
+{
+    struct model tried = *model;
+    path_model_fit(&tried.down, goal->timeline, symptoms, 2 * model->fixed_ns, shape);
+    double found = adjust(&tried, goal, symptoms->batches.beacons && !symptoms->surges.period_ns);
+    if (found >= to_beat)
+        return INFINITY;
+    *model = tried;
+    return found;
+}
+
 /* Puts all of the timeline's variation into the model's way down. Returns the distance left. */
 static double fit_down(struct model *model, const struct timeline *timeline,
                        const struct symptoms *symptoms, struct error *error)
 {
     struct goal goal = { timeline, timeline_delays(timeline), error };
-    bool reorders = timeline_reorders(timeline);
-    bool by_beacons = symptoms->batches.beacons && !symptoms->surges.period_ns;
-    path_model_fit(&model->down, timeline, symptoms, 2 * model->fixed_ns, reorders);
-    double best = adjust(model, &goal, by_beacons);
+    struct path_shape likeliest = path_shape_of(timeline, symptoms), other = likeliest;
+    double best = try_shape(model, &goal, symptoms, likeliest, INFINITY);
+    /* With fewer packets to a period, a surge shows no shape. */
+    bool seen = symptoms->surges.period_ns >= 4 * timeline->interval_ns;
+    for (other.surge = 0; other.surge < SURGE_SHAPES && seen; other.surge++) {
+        if (other.surge != likeliest.surge && best > (other.surge == SURGE_PROFILE ? FAIR : CLOSE))
+            best = fmin(best, try_shape(model, &goal, symptoms, other, 0.8 * best));
+    }
     /* Reordering that the file lacks is a last resort: a game would notice it. */
-    if (best > 2 * FAIR && !reorders && timeline->kind == TIMELINE_ROUND_TRIPS) {
-        struct model other = *model;
-        path_model_fit(&other.down, timeline, symptoms, 2 * model->fixed_ns, true);
-        double found = adjust(&other, &goal, by_beacons);
-        if (found < best / 2) {
-            best = found;
-            *model = other;
-        }
+    if (best > 2 * FAIR && !likeliest.reorders && timeline->kind == TIMELINE_ROUND_TRIPS) {
+        likeliest.reorders = true;
+        best = fmin(best, try_shape(model, &goal, symptoms, likeliest, best / 2));
     }
     free(goal.delays.ns);
     return best;

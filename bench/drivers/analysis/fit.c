@@ -47,6 +47,7 @@ static void measure(const struct timeline *timeline, const struct symptoms *symp
     int64_t period_ns = symptoms->surges.period_ns
                             ? symptoms->surges.period_ns
                             : symptoms->batches.beacons * symptoms->batches.beacon_ns;
+    period_ns = period_ns ? period_ns : symptoms->dropouts.period_ns;
     const struct figure measured[FIGURES] = {
         { trips ? "round trip, median" : "wait, median", " ms",
           time_to_ms(times_quantile(&delays, 0.5)) },
@@ -133,8 +134,7 @@ static const char *unseen_in(const struct analysis *analysis, bool split)
                      "direction. Give the delay each way with --set delay=20ms."
                    : "A one-sided capture has no delay, only how late packets came, and only one "
                      "direction. Its packets are not numbered, so it shows no loss either. Give "
-                     "the "
-                     "delay each way with --set delay=20ms.";
+                     "the delay each way with --set delay=20ms.";
     if (split)
         return "The two clocks may differ, so the quickest round trip is split evenly between the "
                "directions. The rate was not measured.";
@@ -142,8 +142,7 @@ static const char *unseen_in(const struct analysis *analysis, bool split)
                ? "Which direction the delay is in: its variation is put on the way to the player. "
                  "The rate was not measured."
                : "A ping has no direction and no rate. The quickest round trip is split evenly, "
-                 "and "
-                 "the variation is put on the way to the player.";
+                 "and the variation is put on the way to the player.";
 }
 
 static void write_unseen(struct text *lua, const struct analysis *analysis, bool split)
@@ -184,7 +183,7 @@ bool fit_model(struct analysis *analysis, struct text *lua, struct error *error)
     write_heading(lua, analysis, "A network like the one in");
     size_t count = timeline->count;
     model_fit_waking(&model, timeline, &analysis->subject.symptoms);
-    model_fit_loss(&model, timeline);
+    model_fit_loss(&model, timeline, &analysis->subject.symptoms);
     if (strcmp(text_at(result, "kind"), "irtt") == 0) /* which gives only their number */
         model.duplicate = fmin(1, json_figure_at(result, "duplicate_replies") /
                                       json_figure_at(result, "probes_answered"));
