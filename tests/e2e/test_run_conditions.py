@@ -49,7 +49,7 @@ class Conditions(RunCase):
 
     def test_bursty_loss(self):
         result = self.run_peers('link { burst_enter = "1%", burst_exit = "25%" }',
-                                *probe_pair(1, 100000, 25000))
+                                *probe_pair(1, 100000, 40000))
         rows = self.rows("out/packets.csv")
         fates = "".join("x" if row["fate"] == "loss" else " " for row in rows)
         self.assert_near(fates.count("x") / len(fates), 0.038, 0.006)
@@ -168,7 +168,7 @@ class Control(RunCase):
 
     def test_an_outage_is_labelled_and_the_same_sockets_work_afterwards(self):
         process = self.start_probes(
-            "link {}", *probe_pair(1, 0, 0, quiet_ms=3000)[:2], "--peer", when_there("go")
+            "link {}", *probe_pair(1, 0, 0, quiet_ms=2700)[:2], "--peer", when_there("go")
             + "udp_probe send peer1 9000 350 100 & sleep 0.3; lagbench ctl out outage 2s link.peer2;"
             " wait")
         self.assertEqual(stat.S_IMODE((self.dir / "out/control.sock").stat().st_mode), 0o600)

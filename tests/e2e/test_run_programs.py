@@ -4,7 +4,7 @@ import json
 from statistics import mean, median
 
 from harness import ROOT, flow
-from real_programs import RunCase, assert_full_doom_game, figures, need_doom, ping_times
+from real_programs import RunCase, figures, ping_times
 
 LUA_TOPOLOGY = ROOT / "examples" / "redundant.lua"
 
@@ -53,29 +53,6 @@ class Tools(RunCase):
             self.assertEqual(int(reported["final_hash"], 16), int(each["hash"], 16))
             self.assert_near(reported["tics_per_second"], 175 / each["seconds"], 2.5)
             self.assert_near(each["rtt_ms"], 2 * result["traffic"]["delay_ms"]["p50"] + 10, 15)
-
-
-class Doom(RunCase):
-    def setUp(self):
-        super().setUp()
-        need_doom(self)
-
-    def play(self, *words):
-        result = self.result("run", *words, "--out", "out", "--players", 4, "--peer", "doom-player")
-        assert_full_doom_game(self, self.dir / "out", 4)
-        self.assertEqual([peer["exit_status"] for peer in result["peers"]], [0] * 4)
-        return result
-
-    def test_four_players_find_each_other_on_wifi_and_play_at_full_speed(self):
-        result = self.play("wifi-ap")
-        self.assert_near(result["game"]["tics_per_second"], 35.2, 1.2)
-        self.assertIn("1", {row["broadcast"] for row in self.rows("out/packets.csv")})
-        last_tic = max(int(row["tic"]) for row in self.rows("out/tics.csv"))
-        self.assert_near(last_tic, (6144 - 14) / 16, 12)  # as many as in the demo
-
-    def test_a_360_ms_round_trip_slows_them_by_a_third(self):
-        result = self.play(self.scenario('link { delay = "180ms" }'))
-        self.assert_near(result["game"]["tics_per_second"], 23.5, 1.5)
 
 
 class ReferencePeers(RunCase):

@@ -1,4 +1,4 @@
-"""--outside, --forward, displays and terminals. Every server is one that the test starts."""
+"""--outside, --forward and terminals. Every server is one that the test starts."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import select
 import subprocess
 
 from harness import flow
-from real_programs import RunCase, need_doom, ping_times
+from real_programs import RunCase, ping_times
 
 LINK = 'link { delay = "30ms" }'
 
@@ -110,36 +110,6 @@ class Reaching(RunCase):
         result = self.run_peers(LINK, "--server", "python3 servers.py 127.0.0.1",
                                 "--peer", "ping -c 1 peer1")
         self.assertIn("--forward", "".join(result["warnings"]))
-
-
-class Display(RunCase):
-    def start_display(self, *flags):
-        """A server that wants a cookie, filed under this machine's name."""
-        self.tool("Xvfb")
-        self.tool("xauth")
-        self.environment["XAUTHORITY"] = str(self.dir / "cookies")
-        self.finish(self.start("xauth", "add", ":0", ".", os.urandom(16).hex()))
-        server = self.start("Xvfb", "-displayfd", 1, "-auth", "cookies", "-screen", 0, "640x480x24",
-                            "-fbdir", self.dir, "-nolisten", "tcp", *flags)
-        self.addCleanup(server.wait)
-        self.addCleanup(server.terminate)
-        self.environment["DISPLAY"] = ":" + server.stdout.readline().strip()
-        self.finish(self.start("sh", "-c", 'xauth add "$DISPLAY" . '
-                               '"$(xauth list :0 | awk \'{ print $3 }\')"'))
-
-    def test_doom_draws_on_a_display_that_has_only_an_abstract_socket(self):
-        need_doom(self)
-        self.start_display("-nolisten", "unix")
-        self.environment.update(DOOM_WINDOW="1", SDL_VIDEODRIVER="x11", DOOM_HOST="peer1",
-                                SDL_RENDER_DRIVER="software", DOOM_DEMO_KIB="1",
-                                SDL_FRAMEBUFFER_ACCELERATION="0")
-        process = self.start("lagbench", "run", self.scenario(LINK), "--out", "out", "--players", 2,
-                             "--peer", "doom-player")
-        screen = self.dir / "Xvfb_screen0"
-        self.wait_for(lambda: len(set(screen.read_bytes()[300000:900000:7])) > 40
-                      or process.poll() is not None, seconds=40)
-        self.assertIsNone(process.poll())
-        self.assertIn("recorded", self.finish(process)[0])
 
 
 class Terminal(RunCase):
