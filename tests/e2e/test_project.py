@@ -42,6 +42,14 @@ class Structure(Case):
             for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
                 self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
 
+    def test_the_architecture_pages_medium_compiles(self):
+        code = re.search(r"^```c\n(.*?)^```", (ROOT / "docs/architecture.md").read_text(),
+                         re.M | re.S)[1]
+        done = subprocess.run([self.tool("cc"), "-std=c11", "-Wall", "-Werror", "-fsyntax-only",
+                               f"-I{ROOT}", self.write("medium.c", code)],
+                              capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+
 
 class Examples(Case):
     """A test per page: `sh` blocks run in order, and named `lua` blocks are saved."""
