@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 from harness import ROOT, SANITIZED, Case, flow
+from real_programs import namespaces_allowed, need_doom
 
 PERIOD_MS = 1000 / 35
 BASIC = ["p2p", "p2p-broadcast", "server-wait", "server-repeat"]
@@ -209,6 +210,15 @@ class Protocols(Game):
                                  seed=seed)["tics_per_second"]
                 self.assertTrue(0.95 * least <= rate <= 1.05 * most, (sync, round_trip, rate))
 
+    def test_relay_predicts_real_doom_at_other_round_trips(self):
+        if SANITIZED:
+            self.skipTest("the same game, at many times the cost")
+        need_doom(self)
+        self.need(namespaces_allowed(), "user namespaces")
+        done = subprocess.run([sys.executable, ROOT / "scripts" / "validate-relay", "--virtual",
+                               "new:440", "old:200"], capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
     def test_new_sync_evens_out_the_latency(self):
         game = self.game(STAR % 50, "relay", seconds=60)
         self.assertLess(game["fairness"]["latency_gap_ms"], 10)
@@ -299,6 +309,13 @@ class Replication(Game):
         figures = self.game(LINK, "state-all", "link.delay=50ms", "game.dedicated=true",
                             players=30, seconds=3)["figures"]
         self.assert_near(figures["staleness_ms"]["mean"], 100 + PERIOD_MS, 6)
+
+    def test_players_who_never_hear_the_host_are_the_stalest(self):
+        result = self.result("compare", self.scenario("peers { on = link { mtu = 400 } }"),
+                             "--topology=state-all,state-grid", "--players=30", "--duration=3s",
+                             "--set=game.dedicated=true", "--set=game.world_size=300", "--seeds=2")
+        self.assert_near(result["summary"][0]["metrics"]["staleness_ms"]["mean"], 2000, 50)
+        self.assertEqual(result["verdicts"][0]["winner"], "state-grid")
 
     def test_only_the_lagging_sender_is_corrected(self):
         script = ONE_CLIENT + 'every("3s", function() line:outage("1500ms") end)'

@@ -5,6 +5,8 @@
 #include "bench/core/memory.h"
 #include "probes/peers/game_settings.h"
 
+#define LONGEST_JOIN_NS NS_PER_S
+
 struct state_settings {
     double world_size;
 };
@@ -116,6 +118,12 @@ static void measure_staleness(struct replica *replica, int64_t now_ns)
     }
     replica->known_count = kept;
     node_figure(&replica->node, now_ns, "known_players", kept);
+    /* A player who never hears the host must not look better informed than one who does. */
+    int64_t played_ns = (int64_t)replica->tic * replica->node.period_ns;
+    if (!knows_time(replica) && played_ns > LONGEST_JOIN_NS) {
+        node_figure(&replica->node, now_ns, "staleness_ms", time_to_ms(played_ns));
+        node_figure(&replica->node, now_ns, "near_staleness_ms", time_to_ms(played_ns));
+    }
     if (kept && knows_time(replica))
         node_figure(&replica->node, now_ns, "staleness_ms", fmax(all_ms / kept, 0));
     if (near && knows_time(replica))
