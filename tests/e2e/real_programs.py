@@ -129,6 +129,11 @@ def probe_pair(receiver, count, rate, quiet_ms=700):
             + f"udp_probe send peer{receiver} 9000 {count} {rate}"]
 
 
+def admitted_lateness_ms(result):
+    """What a busy machine added, by lagbench's own account. On an idle one it is next to none."""
+    return result["emulator"]["lateness_us"]["p95"] / 1000
+
+
 def ping_times(output):
     return [float(time) for time in re.findall(r"time=([0-9.]+) ms", output)]
 

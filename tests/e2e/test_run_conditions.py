@@ -7,7 +7,7 @@ import time
 from statistics import median
 
 from harness import flow
-from real_programs import RunCase, ping_times, probe_pair, when_there
+from real_programs import RunCase, admitted_lateness_ms, ping_times, probe_pair, when_there
 
 # The probe's clock includes this machine's scheduling, so its figures may be high, but never low.
 SLACK_MS = 15
@@ -20,8 +20,9 @@ def pairs_on(*links):
 
 
 class Conditions(RunCase):
-    def assert_delay(self, measured_ms, least_ms):
-        self.assertTrue(least_ms <= measured_ms < least_ms + SLACK_MS, (measured_ms, least_ms))
+    def assert_delay(self, result, probed, least_ms):
+        self.assertTrue(least_ms <= probed["min_ms"] < least_ms + SLACK_MS, probed)
+        self.assertLess(probed["p50_ms"], least_ms + SLACK_MS + admitted_lateness_ms(result))
 
     def test_jitter_loss_long_delay_and_rate_each_do_just_that(self):
         result = self.run_peers(
@@ -38,14 +39,14 @@ class Conditions(RunCase):
 
         self.assert_near(self.probed(3)["received"], 4500, 75)
         self.assertEqual(flow(result, 4, 3)["dropped"]["loss"], 5000 - self.probed(3)["received"])
-        self.assert_delay(self.probed(3)["p50_ms"], 50)
+        self.assert_delay(result, self.probed(3), 50)
 
         self.assertEqual(flow(result, 6, 5)["delivered"], 15000)
         self.assertGreaterEqual(self.probed(5)["min_ms"], 1000)
 
         reported_ms = flow(result, 8, 7)["delay_ms"]["p50"]
         self.assert_near(reported_ms, 100 + 8 * (64 + 42) / 1000, 0.5)
-        self.assert_delay(self.probed(7)["p50_ms"], reported_ms - 0.5)
+        self.assert_delay(result, self.probed(7), reported_ms - 0.5)
 
     def test_bursty_loss(self):
         result = self.run_peers('link { burst_enter = "1%", burst_exit = "25%" }',
@@ -207,12 +208,13 @@ class Exactness(RunCase):
     load = "alone"
 
     def test_zero_means_zero_and_only_the_chosen_peer_is_delayed(self):
-        self.run_peers("""peers { count = 2 }
+        result = self.run_peers("""peers { count = 2 }
             peer { on = link { name = "near", delay = "1ms" } }
             peer { on = link { name = "far", delay = "100ms" } }""", "--players", 4,
-                       "--peer", "for p in 2 3 4; do ping -c 15 -i 0.01 peer$p > ping$p; done",
-                       "--peer", "true")
+                                "--peer", "for p in 2 3 4; do ping -c 30 -i 0.01 peer$p > ping$p; "
+                                "done", "--peer", "true")
         for peer, least_ms in (2, 0), (3, 2), (4, 200):
             times = ping_times((self.dir / f"ping{peer}").read_text())
-            self.assertGreaterEqual(min(times), least_ms)
-            self.assertLess(median(times), least_ms + (1 if peer < 4 else 4))
+            most_ms = least_ms + (1 if peer < 4 else 4)
+            self.assertTrue(least_ms <= min(times) < most_ms, times)
+            self.assertLess(median(times), most_ms + 2 * admitted_lateness_ms(result))

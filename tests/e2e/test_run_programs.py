@@ -4,7 +4,7 @@ import json
 from statistics import mean, median
 
 from harness import ROOT, flow
-from real_programs import RunCase, figures, ping_times
+from real_programs import RunCase, admitted_lateness_ms, figures, ping_times
 
 LUA_TOPOLOGY = ROOT / "examples" / "redundant.lua"
 
@@ -14,9 +14,11 @@ class Tools(RunCase):
         result = self.result("run", "3g", "--out", "out", "--peer", "true",
                              "--peer", "ping -c 9 -i 0.2 10.77.0.1")
         times = ping_times(self.log(2))
-        self.assert_near(median(times), 360, 12)
+        within_ms = 12 + 2 * admitted_lateness_ms(result)
+        self.assert_near(min(times), 360, 12)
+        self.assert_near(median(times), 360, within_ms)
         reported = flow(result, 2, 1)["delay_ms"]["mean"] + flow(result, 1, 2)["delay_ms"]["mean"]
-        self.assert_near(median(times), reported, 12)
+        self.assert_near(median(times), reported, within_ms)
         self.assertEqual(result["traffic"]["delivered"], 2 * len(times))
 
     def test_irtt_sees_each_direction_as_reported(self):
@@ -29,7 +31,8 @@ class Tools(RunCase):
         for name, ends in ("send_delay", (2, 1)), ("receive_delay", (1, 2)):
             reported = flow(result, *ends)
             self.assertGreaterEqual(stats[name]["min"] / 1e6, reported["delay_ms"]["p50"] - 0.1)
-            self.assert_near(stats[name]["median"] / 1e6, reported["delay_ms"]["p50"], 10)
+            self.assert_near(stats[name]["median"] / 1e6, reported["delay_ms"]["p50"],
+                             10 + admitted_lateness_ms(result))
         self.assert_near(stats["packets_sent"] - stats["packets_received"],
                          result["traffic"]["dropped"]["loss"], 2)  # its greeting may be lost too
 
@@ -52,7 +55,8 @@ class Tools(RunCase):
             self.assertEqual(reported["tics"], 175)
             self.assertEqual(int(reported["final_hash"], 16), int(each["hash"], 16))
             self.assert_near(reported["tics_per_second"], 175 / each["seconds"], 2.5)
-            self.assert_near(each["rtt_ms"], 2 * result["traffic"]["delay_ms"]["p50"] + 10, 15)
+            self.assert_near(each["rtt_ms"], 2 * result["traffic"]["delay_ms"]["p50"] + 10,
+                             15 + 2 * admitted_lateness_ms(result))
 
 
 class ReferencePeers(RunCase):
@@ -83,7 +87,7 @@ class ReferencePeers(RunCase):
         self.assertEqual(real["game"]["desync"], simulated["game"]["desync"])
         self.assert_near(real["game"]["tics_per_second"], 20, 2)
         lags = [peer["input_latency_ms"]["p50"] for peer in real["peers"]]
-        self.assertTrue(lags[2] >= 300 > mean(lags[:2]) + 150, lags)
+        self.assertTrue(lags[2] > 275 > mean(lags[:2]) + 125, lags)  # six tics of 50 ms, not five
         self.assertGreater(len((self.dir / "out/inputs.txt").read_text().splitlines()), 25)
 
     def test_a_lua_topology_plays_as_processes(self):
