@@ -68,7 +68,7 @@ bool expectations_add(struct expectations *expectations, const char *text, const
 }
 
 bool expectations_check(const struct expectations *expectations, uint32_t peer_count,
-                        int64_t duration_ns, struct error *error)
+                        int64_t duration_ns, struct warnings *warnings, struct error *error)
 {
     for (size_t i = 0; i < expectations->count; i++) {
         const struct entry *entry = &expectations->entries[i];
@@ -80,6 +80,10 @@ bool expectations_check(const struct expectations *expectations, uint32_t peer_c
         if (duration_ns > 0 && entry->rule.from_ns >= duration_ns)
             return fail(error, "%s: '%s': the run ends at %s, before this window starts",
                         entry->where, entry->text, format_time(duration_ns).text);
+        if (metric_unit(metric->path) == UNIT_SHARE && entry->rule.limit > 1 &&
+            !strchr(entry->text, '%'))
+            warnings_add(warnings, "%s: '%s': a share is at most 1; did you mean %g%%?",
+                         entry->where, entry->text, entry->rule.limit);
     }
     return true;
 }

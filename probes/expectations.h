@@ -15,7 +15,7 @@ bool expectations_add(struct expectations *expectations, const char *text, const
                       struct error *error);
 /* Refuses a peer or a window that the run will not have. Either figure is 0 if it is not known. */
 bool expectations_check(const struct expectations *expectations, uint32_t peer_count,
-                        int64_t duration_ns, struct error *error);
+                        int64_t duration_ns, struct warnings *warnings, struct error *error);
 /* Before the run: adds the probes that windows of time need. */
 void expectations_watch(struct expectations *expectations, struct recorder *recorder);
 /*

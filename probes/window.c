@@ -46,7 +46,8 @@ static void on_aired(struct probe *probe, int64_t sent_ns)
 static void on_game(struct probe *probe, const struct game_record *record)
 {
     struct window *window = (struct window *)probe;
-    if (record->at_ns >= window->to_ns)
+    /* A command that was still waiting when the window closed was felt in it. */
+    if ((record->event == GAME_COMMAND_RUN ? record->sampled_ns : record->at_ns) >= window->to_ns)
         return;
     if (record->at_ns >= window->from_ns || record->event != GAME_TICK)
         recorder_game(window->recorder, record);

@@ -67,7 +67,7 @@ static bool settle_duration_and_expectations(struct script *script, struct error
             return false;
     int64_t end_ns = scenario_end_ns(&script->scenario);
     return expectations_check(script->scenario.expectations, script->scenario.peer_count,
-                              end_ns == TIME_NEVER ? 0 : end_ns, error);
+                              end_ns == TIME_NEVER ? 0 : end_ns, &script->scenario.warnings, error);
 }
 
 static void warn_of_late_calls(struct script *script)

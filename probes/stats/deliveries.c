@@ -313,5 +313,11 @@ const struct lost_packet *deliveries_missing(const struct deliveries *deliveries
         if (!made_good && (!earliest || lost->sent_ns < earliest->sent_ns))
             earliest = lost;
     }
-    return earliest;
+    for (size_t back = 1; earliest; back++) {
+        const struct lost_packet *lost =
+            &receiver->losses[(receiver->loss_count - back) % LOSS_SLOTS];
+        if (lost->from == earliest->from)
+            return lost->blame == earliest->blame ? earliest : lost;
+    }
+    return NULL;
 }

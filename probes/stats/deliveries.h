@@ -48,7 +48,8 @@ const struct delivery *deliveries_after_silence(const struct deliveries *deliver
 /* The last that reached the peer at or before `until_ns`. */
 const struct delivery *deliveries_latest(const struct deliveries *deliveries, uint32_t peer,
                                          int64_t until_ns);
-/* The earliest loss on the way to the peer that was never made good. */
+/* The earliest loss on the way to the peer that was never made good; or, if that flow
+ * has since lost packets for another reason, the last of those. */
 const struct lost_packet *deliveries_missing(const struct deliveries *deliveries, uint32_t peer);
 
 #endif

@@ -116,6 +116,21 @@ class Expectations(Case):
         self.refuses(["sim", script, "--expect", "traffic.delay_ms.p95 < 1s"], "not measured",
                      status=1)
 
+    def test_a_share_without_its_percent_sign_is_warned_of(self):
+        done = self.lagbench("sim", "lan", "--duration", "1s", "--expect", "game.stall_ratio < 5")
+        self.assertIn("did you mean 5%?", done.stderr)
+
+    def test_a_window_that_closes_during_a_stall(self):
+        self.sim("""
+            local net = link {}
+            peers { count = 2, on = net }
+            duration "5s"
+            at("1s", function() net:set { loss = "100%" } end)
+            at("1.05s", function() net:set { loss = "0%" } net:outage("2s") end)
+            expect "game.input_latency_ms.max > 2s before 2s"
+            expect "game.stall_causes.outage > 90% before 2s"
+            """)
+
     def test_a_dedicated_host_is_no_player(self):
         self.lagbench("sim", "lan", "--topology", "server-wait", "--set", "game.dedicated=true",
                       "--duration", "2s", "--expect", "peers.*.input_latency_ms.max < 1s")
