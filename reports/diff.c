@@ -112,6 +112,11 @@ static void note_differences(json_t *notes, const json_t *before, const json_t *
     if (names.data)
         json_array_append_new(notes, json_sprintf("They differ in: %s.", names.data));
     free(names.data);
+    if (json_object_get(before, "seed") &&
+        !json_equal(json_object_get(before, "seed"), json_object_get(after, "seed")))
+        json_array_append_new(notes,
+                              json_string("One run of each, on different seeds, can mistake luck "
+                                          "for change: use one seed, or compare --seeds 10."));
     if (text_at(before, "digest")[0] &&
         strcmp(text_at(before, "digest"), text_at(after, "digest")) == 0)
         json_array_append_new(

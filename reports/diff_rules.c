@@ -12,6 +12,7 @@
 enum { SEEDS_FOR_STUDENT = 4 }; /* with fewer, its interval is too wide to show anything */
 
 #define DEVIATIONS 3
+#define LONGEST_RUN 16 /* beyond which uneven gaps are not taken to come from losses */
 /* A seed also fixes the phases of the peers' clocks, whose effect no single run reveals. */
 #define UNPAIRED_ALLOWANCE 3
 
@@ -73,20 +74,51 @@ static double delay_p95_deviation(const json_t *run)
     return P95_SPREAD * delay_deviation(run);
 }
 
+/* The peers' clocks start at other phases, which moves a wait for the next tic. */
+static double latency_p95_luck(const json_t *run)
+{
+    return 1e3 / json_figure_at(run, "tic_rate");
+}
+
+static double latency_luck(const json_t *run)
+{
+    return 0.75 * latency_p95_luck(run);
+}
+
+/* Likewise, a command comes just before or just after the tic that needs it. */
+static double replay_luck(const json_t *run)
+{
+    (void)run;
+    return 1;
+}
+
+/* Losses that come in runs vary more, by the factor by which they spread the gaps more. */
+static double drop_luck(const json_t *run)
+{
+    double spread =
+        json_figure_at(run, "traffic.gap_ms.stddev") / json_figure_at(run, "traffic.gap_ms.mean");
+    double factor = spread * spread / metric_read(METRIC_DROP_SHARE, run);
+    return DEVIATIONS * drop_deviation(run) *
+           (sqrt(2 * fmin(fmax(factor, 1), LONGEST_RUN)) - sqrt(2));
+}
+
 /* The least changes are modelling choices: about what a player could notice. */
 const struct diff_rule diff_rules[] = {
-    { "Time stalled", METRIC_STALLS, 1, 0.01, 0.1, stall_deviation, 0 },
-    { "Tics a second", METRIC_TICS, -1, 0, 0.02, speed_deviation, 0 },
-    { "Input lag, mean", METRIC_LATENCY, 1, 5, 0.05, latency_deviation, 0.75 },
-    { "Input lag, p95", METRIC_LATENCY_P95, 1, 5, 0.1, latency_p95_deviation, 1 },
-    { "Commands lost", METRIC_LOST_SHARE, 1, 0.01, 0.2, NULL, 0 },
-    { "Commands repeated", METRIC_REPEATED_SHARE, 1, 0.01, 0.2, NULL, 0 },
-    { "Delay, mean", METRIC_DELAY, 1, 1, 0.05, delay_deviation, 0 },
-    { "Delay, p95", METRIC_DELAY_P95, 1, 2, 0.1, delay_p95_deviation, 0 },
-    { "Jitter", METRIC_JITTER, 1, 1, 0.2, delay_deviation, 0 },
-    { "Packets dropped", METRIC_DROP_SHARE, 1, 0.005, 0.1, drop_deviation, 0 },
-    { "Packets a tic", METRIC_PACKETS, 0, 0, 0.05, NULL, 0 },
-    { "Goodput", METRIC_GOODPUT, 0, 0, 0.1, NULL, 0 },
+    { "Time stalled", METRIC_STALLS, 1, 0.01, 0.1, stall_deviation, NULL },
+    { "Tics a second", METRIC_TICS, -1, 0, 0.02, speed_deviation, NULL },
+    { "Input lag, mean", METRIC_LATENCY, 1, 5, 0.05, latency_deviation, latency_luck },
+    { "Input lag, p95", METRIC_LATENCY_P95, 1, 5, 0.1, latency_p95_deviation, latency_p95_luck },
+    { "Commands lost", METRIC_LOST_SHARE, 1, 0.01, 0.2, NULL, NULL },
+    { "Commands repeated", METRIC_REPEATED_SHARE, 1, 0.01, 0.2, NULL, NULL },
+    { "Tics replayed", METRIC_REPLAYED, 1, 0.1, 0.2, NULL, replay_luck },
+    { "Staleness", METRIC_STALENESS, 1, 5, 0.1, NULL, latency_p95_luck },
+    { "Bystanders' delay", METRIC_BYSTANDER_DELAY, 1, 10, 0.5, NULL, NULL },
+    { "Delay, mean", METRIC_DELAY, 1, 1, 0.05, delay_deviation, NULL },
+    { "Delay, p95", METRIC_DELAY_P95, 1, 2, 0.1, delay_p95_deviation, NULL },
+    { "Jitter", METRIC_JITTER, 1, 1, 0.2, delay_deviation, NULL },
+    { "Packets dropped", METRIC_DROP_SHARE, 1, 0.005, 0.1, drop_deviation, drop_luck },
+    { "Packets a tic", METRIC_PACKETS, 0, 0, 0.05, NULL, NULL },
+    { "Goodput", METRIC_GOODPUT, 0, 0, 0.1, NULL, NULL },
     { 0 },
 };
 
@@ -135,8 +167,8 @@ struct movement diff_measure(const struct diff_rule *rule, const json_t *before,
         noise = paired ? estimate_difference(a.samples, b.samples, json_array_size(before)).margin
                        : hypot(a.estimate.margin, b.estimate.margin);
     } else if (!paired) {
-        double period_ms = 1e3 / json_figure_at(json_array_get(before, 0), "tic_rate");
-        least = fmax(UNPAIRED_ALLOWANCE * least, noise + rule->phase_periods * period_ms);
+        double luck = rule->luck ? rule->luck(json_array_get(before, 0)) : 0;
+        least = fmax(UNPAIRED_ALLOWANCE * least, noise + fmax(luck, 0));
     }
     free(a.samples);
     free(b.samples);

@@ -14,8 +14,8 @@ struct diff_rule {
     double least_relative_change;
     /* The standard deviation that luck gives the figure, judged from one run; may be NULL. */
     double (*deviation)(const json_t *run);
-    /* How many tic periods it can move when the peers' clocks start at other phases. */
-    double phase_periods;
+    /* How much further it can move on another seed, judged from one run; may be NULL. */
+    double (*luck)(const json_t *run);
 };
 
 extern const struct diff_rule diff_rules[];

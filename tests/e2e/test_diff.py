@@ -29,6 +29,19 @@ class Diff(Case):
         self.assertEqual(self.moved(bad, good, 0)["drop_share"], "better")
         self.assertRegex(self.lagbench("diff", good, bad).stdout, r"game.stall_ratio .* worse")
 
+    def test_losses_that_come_in_runs_vary_more(self):
+        runs = [self.write(f"{seed}.json", self.lagbench(
+            "sim", "bursty-loss", "--topology", "stream-p2p", "--players", 2, "--duration", "20s",
+            "--seed", seed, "--json").stdout).name for seed in range(1, 7)]
+        for before, after in zip(runs, runs[1:]):
+            self.assertEqual(self.moved(before, after, 0), {})
+
+    def test_games_that_never_wait_regress_in_their_own_figures(self):
+        for topology, metric in [("rollback", "replayed_per_tic"), ("state-all", "staleness_ms")]:
+            near = self.save("near", "sim", "--topology", topology)
+            far = self.save("far", "sim", "--topology", topology, "--set", "link.delay=90ms")
+            self.assertEqual(self.moved(near, far, 1)[metric], "worse")
+
     def test_one_long_freeze_is_not_its_own_noise(self):
         frozen = self.sim(SCRIPT + 'at("5s", function() partition({{1}, {2}}, "2s") end)',
                           "--out", "frozen")
