@@ -117,6 +117,8 @@ static json_t *plotted_row(const json_t *row, const char *group, const char *lab
         "traffic.jitter_ms",
         "traffic.goodput_bps",
         "drop_share",
+        "staleness_ms",
+        "bystander_delay_ms",
         NULL,
     };
     json_t *figures = json_object();
@@ -145,14 +147,6 @@ static json_t *plot_data(const struct findings *findings, const json_t *grid)
 
 static void add_notes(struct document *document, const json_t *result)
 {
-    bool intervals = json_figure_at(result, "seeds") > 1;
-    bool judged = json_array_size(json_object_get(result, "verdicts")) > 0;
-    document_say(document, BLOCK_NOTE, IN_TEXT, "%s%sInput lag and one-way delay are means.",
-                 judged ? "* unbeaten. " : "", intervals ? "± is the 95% interval. " : "");
-    document_say(document, BLOCK_NOTE, IN_PAGES,
-                 "%sLag is the mean time from a player's input until the game runs it; lost is "
-                 "input that it never ran.",
-                 judged ? "★ marks those that no other beats, unless that is all of them. " : "");
     size_t index;
     json_t *note;
     json_array_foreach(json_object_get(result, "notes"), index, note)
@@ -168,6 +162,7 @@ void outline_comparison(struct document *document, const struct findings *findin
     comparison_add_verdict(document, result, grid);
     comparison_add_matrix(document, grid);
     comparison_add_groups(document, grid);
+    comparison_add_key(document, grid, json_figure_at(result, "seeds") > 1);
     add_notes(document, result);
     if (json_array_size(json_object_get(result, "verdicts")) > 1)
         document_say(document, BLOCK_HEADING, IN_PAGES, "Case by case");

@@ -14,5 +14,7 @@ void comparison_add_matrix(struct document *document, const json_t *grid);
 void comparison_add_groups(struct document *document, const json_t *grid);
 /* For pages: every figure, with its interval. */
 void comparison_add_table(struct document *document, const json_t *grid);
+/* What the marks and terms in the tiles and tables mean. */
+void comparison_add_key(struct document *document, const json_t *grid, bool intervals);
 
 #endif

@@ -8,7 +8,7 @@
 #include "reports/figures.h"
 #include "reports/grid.h"
 
-enum { MOST_NAMED = 6 };
+enum { MOST_NAMED = 6, CLEAR_LAG_MS = 5 };
 
 static const char *axis_noun(const json_t *grid)
 {
@@ -61,30 +61,38 @@ static void list_labels(struct text *text, const json_t *rows, bool best)
     }
 }
 
-/* Where nothing wins outright, says which stalls least, and at what price. */
-static void word_smoothest(struct text *text, const json_t *rows)
+static void word_price(struct text *text, const json_t *row, double least_lag_ms)
 {
-    const char *label, *smoothest = NULL;
-    double least = INFINITY, least_lag_ms = INFINITY;
-    json_t *row;
-    json_object_foreach((json_t *)rows, label, row) {
-        double stalled = row_figure(row, "game.stall_ratio", "mean");
-        double lag_ms = row_figure(row, "game.input_latency_ms.mean", "mean");
-        if (stalled < least || (stalled == least && lag_ms < least_lag_ms))
-            smoothest = label;
-        least = fmin(least, stalled);
-        least_lag_ms = fmin(least_lag_ms, lag_ms);
-    }
-    if (!smoothest)
-        return;
-    row = json_object_get(rows, smoothest);
     double lost = row_figure(row, "lost_share", "mean");
     double lag_ms = row_figure(row, "game.input_latency_ms.mean", "mean");
-    text_add(text, ". %s stalls least", smoothest);
     if (tone_of_share(lost) > TONE_GOOD)
         text_add(text, ", but loses %.0f%% of input", 100 * lost);
-    else if (lag_ms - least_lag_ms >= 5)
+    else if (lag_ms - least_lag_ms >= CLEAR_LAG_MS)
         text_add(text, ", but adds %.0f ms of lag", lag_ms - least_lag_ms);
+    else if (row_figure(row, "replayed_per_tic", "mean") > 0)
+        text_add(text, ", but rolls back");
+    else if (row_figure(row, "staleness_ms", "mean") > 0)
+        text_add(text, ", but shows others %.0f ms late", row_figure(row, "staleness_ms", "mean"));
+}
+
+/* Where nothing wins outright, says which stalls least, or else lags least, and at what price. */
+static void word_smoothest(struct text *text, const json_t *rows)
+{
+    const char *label, *smoothest = NULL, *quickest = NULL;
+    double least_ms = INFINITY, next_ms = INFINITY;
+    json_t *row;
+    json_object_foreach((json_t *)rows, label, row) {
+        double lag_ms = row_figure(row, "game.input_latency_ms.mean", "mean");
+        smoothest = json_is_true(json_object_get(row, "smoothest")) ? label : smoothest;
+        quickest = lag_ms < least_ms ? label : quickest;
+        next_ms = fmin(next_ms, fmax(least_ms, lag_ms));
+        least_ms = fmin(least_ms, lag_ms);
+    }
+    label = smoothest ? smoothest : next_ms - least_ms >= CLEAR_LAG_MS ? quickest : NULL;
+    if (!label)
+        return;
+    text_add(text, ". %s %s least", label, smoothest ? "stalls" : "lags");
+    word_price(text, json_object_get(rows, label), least_ms);
 }
 
 static void word_group(struct text *text, const json_t *group)
@@ -98,7 +106,13 @@ static void word_group(struct text *text, const json_t *group)
     } else if (best == 0) {
         text_add(text, "No winner");
     } else if (best == count) {
-        text_add(text, "All are level");
+        const char *thrift = strstr(text_at(group, "verdict.text"), "Of these, ");
+        const char *end = thrift ? strstr(thrift, " (") : NULL;
+        text_add(text, "All play alike");
+        if (end) {
+            thrift += strlen("Of these, ");
+            text_add(text, "; %.*s", (int)(end - thrift), thrift);
+        }
     } else {
         text_add(text, 2 * best > count ? "Any but " : "Best is ");
         list_labels(text, rows, 2 * best <= count);

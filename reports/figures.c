@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "bench/core/memory.h"
 #include "probes/json.h"
 #include "probes/metric.h"
 
@@ -13,7 +12,9 @@ static struct quantity with_unit(double value, const char *unit)
     double size = fabs(value);
     if (!isfinite(value))
         return shown;
-    if (size >= 1e15 || (size > 0 && size < 0.01))
+    if (value > 0 && value < 1e-3)
+        snprintf(shown.text, sizeof shown.text, "<0.001%s", unit);
+    else if (size >= 1e15 || (size > 0 && size < 0.01))
         snprintf(shown.text, sizeof shown.text, "%.1g%s", value, unit);
     else if (size >= 99.95 || value == floor(value))
         snprintf(shown.text, sizeof shown.text, "%.0f%s", value, unit);
@@ -148,35 +149,6 @@ size_t keys_by_size(const json_t *object, const char **keys, size_t most)
         keys[at] = key;
     }
     return count;
-}
-
-static double greatest(const json_t *values, size_t from, size_t to)
-{
-    double most = NAN;
-    for (size_t i = from; i < to; i++)
-        if (json_is_number(json_array_get(values, i)))
-            most = fmax(most, json_number_value(json_array_get(values, i)));
-    return most;
-}
-
-double text_add_sparkline(struct text *text, const json_t *values, size_t width)
-{
-    static const char *const levels[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
-    size_t count = json_array_size(values), top_level = COUNT_OF(levels) - 1;
-    double worst = greatest(values, 0, count), usual = 0;
-    width = width < count ? width : count;
-    for (size_t i = 0; i < width; i++)
-        usual +=
-            fmax(greatest(values, i * count / width, (i + 1) * count / width), 0) / (double)width;
-    /* Headroom, so that a steady figure is a low, even line and not a solid bar. */
-    double top = fmax(worst, 3 * usual);
-    text_add(text, "%s", "");
-    for (size_t i = 0; i < width; i++) {
-        double most = greatest(values, i * count / width, (i + 1) * count / width);
-        double height = most > 0 ? round(most / top * (double)top_level) : 0;
-        text_add(text, "%s", isnan(most) ? " " : levels[(size_t)height]);
-    }
-    return worst;
 }
 
 void text_add_bar(struct text *text, double share, size_t width)

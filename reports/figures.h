@@ -44,8 +44,6 @@ json_t *choose_greatest(const json_t *items, const char *path, size_t most);
 /* The keys of an object's positive numbers, largest first. Returns how many; at most `most`. */
 size_t keys_by_size(const json_t *object, const char **keys, size_t most);
 
-/* A plot on one line: the greatest of `values` in each of `width` columns. Returns the greatest. */
-double text_add_sparkline(struct text *text, const json_t *values, size_t width);
 /* A bar of `share` times `width` columns. */
 void text_add_bar(struct text *text, double share, size_t width);
 

@@ -115,7 +115,9 @@ json_t *result_load(const char *path, struct error *error)
     bool folder = is_folder(path);
     char *file = folder ? path_in(path, "result.json") : text_copy(path);
     json_t *result = NULL;
-    if (!is_absent(file))
+    if (!folder && text_ends(path, ".html"))
+        error_set(error, EXIT_BAD_INPUT, "%s is a page; name the folder that holds it", path);
+    else if (!is_absent(file))
         result = load_file(file, error);
     else if (folder)
         error_set(error, EXIT_BAD_INPUT,

@@ -1,5 +1,6 @@
 #include "reports/grid.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,6 +74,35 @@ json_t *row_run(const json_t *result, const json_t *row, size_t index)
                    json_array_get(json_object_get(row, "runs"), index));
 }
 
+/* Of the listed rows, the one that stalls a point less than each other; NULL if none does. */
+static json_t *smoothest_of(const json_t *rows, const json_t *indices)
+{
+    json_t *smoothest = NULL, *index;
+    double least = INFINITY, next = INFINITY;
+    size_t i;
+    json_array_foreach(indices, i, index) {
+        double stalled = row_figure(item_at(rows, index), "game.stall_ratio", "mean");
+        next = fmin(next, fmax(least, stalled));
+        smoothest = stalled < least ? item_at(rows, index) : smoothest;
+        least = fmin(least, stalled);
+    }
+    return next - least >= 0.01 ? smoothest : NULL;
+}
+
+static void mark_best(const json_t *rows, const json_t *verdict)
+{
+    const json_t *best = json_object_get(verdict, "best");
+    json_t *smoothest = smoothest_of(rows, best), *index;
+    size_t i;
+    json_object_set(smoothest, "smoothest", json_true());
+    if (json_array_size(best) < json_array_size(json_object_get(verdict, "rows"))) {
+        json_array_foreach(best, i, index)
+            json_object_set(item_at(rows, index), "best", json_true());
+    } else if (strcmp(text_at(verdict, "outcome"), "trade") == 0) {
+        json_object_set(smoothest, "best", json_true());
+    }
+}
+
 static json_t *annotate_rows(const json_t *result, json_t *varying)
 {
     json_t *rows = json_array(), *row, *verdict, *value;
@@ -89,16 +119,21 @@ static json_t *annotate_rows(const json_t *result, json_t *varying)
                 list_once(varying, key);
     }
     json_array_foreach(json_object_get(result, "verdicts"), i, verdict) {
-        json_t *members = json_object_get(verdict, "rows"),
-               *best = json_object_get(verdict, "best");
-        json_array_foreach(members, j, value)
+        json_array_foreach(json_object_get(verdict, "rows"), j, value)
             json_object_set(item_at(rows, value), "verdict", verdict);
-        /* Where all are unbeaten, none stands out. */
-        json_array_foreach(best, j, value)
-            json_object_set(item_at(rows, value), "best",
-                            json_boolean(json_array_size(best) < json_array_size(members)));
+        mark_best(rows, verdict);
     }
     return rows;
+}
+
+double group_most(const json_t *group, const char *metric)
+{
+    double most = NAN;
+    const char *label;
+    json_t *row;
+    json_object_foreach(json_object_get(group, "rows"), label, row)
+        most = fmax(most, row_figure(row, metric, "mean"));
+    return most;
 }
 
 json_t *grid_new(const json_t *result)

@@ -7,7 +7,8 @@
 /*
  * {axis, varying: [DIMENSION], labels: [text], groups: [{title, verdict, rows: {LABEL: ROW}}]}.
  * A dimension is "scenario", "topology", "players" or a varied setting. Each row is the summary's,
- * with `index`, `best`, and `at`: {DIMENSION: text}.
+ * with `index`, `at`: {DIMENSION: text}, `smoothest` if it stalls clearly least of the unbeaten,
+ * and `best` if it earns a star: it is unbeaten while some are not, or the smoothest of a trade.
  */
 json_t *grid_new(const json_t *result);
 
@@ -16,6 +17,8 @@ char *combination_name(const json_t *combination, const json_t *dimensions);
 
 /* A summary row's `part` ("mean", "low", "high") of a metric; NaN if it has none. */
 double row_figure(const json_t *row, const char *metric, const char *part);
+/* The greatest mean among a group's rows; NaN if none has one. */
+double group_most(const json_t *group, const char *metric);
 /* The result of the row's Nth run, from 0; NULL past the last. */
 json_t *row_run(const json_t *result, const json_t *row, size_t index);
 

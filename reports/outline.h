@@ -15,6 +15,8 @@ void section_verdict(struct document *document, const json_t *result);
 /* Failures, expectations and warnings. */
 void section_checks(struct document *document, const json_t *result);
 void section_sparklines(struct document *document, const json_t *series);
+/* The tics around the longest gap of one flow, in which batches show. Nothing if all is steady. */
+void section_arrival_strip(struct document *document, const struct findings *findings);
 void section_players(struct document *document, const struct findings *findings);
 void section_stalls(struct document *document, const json_t *result);
 /* Arrivals, delay, distributions and the table of flows. */

@@ -126,6 +126,7 @@ void outline_run(struct document *document, const struct findings *findings)
     section_stalls(document, result);
     section_players(document, findings);
     section_sparklines(document, findings->series);
+    section_arrival_strip(document, findings);
     section_traffic(document, findings);
     section_drops(document, findings);
     section_command(document, result);

@@ -9,13 +9,7 @@
 #include "reports/figures.h"
 #include "reports/outline.h"
 
-enum {
-    PEERS_IN_TEXT = 8,
-    PEERS_IN_PAGES = 32,
-    SPARKLINE_WIDTH = 50,
-    CHECKS_IN_TEXT = 20,
-    CHECKS_IN_PAGES = 200
-};
+enum { PEERS_IN_TEXT = 8, PEERS_IN_PAGES = 16, CHECKS_IN_TEXT = 20, CHECKS_IN_PAGES = 200 };
 
 static void add_tagged(struct block *list, const char *tag, enum tone tone, const char *text)
 {
@@ -52,39 +46,33 @@ void section_checks(struct document *document, const json_t *result)
             add_tagged(warnings, "Warning", TONE_FAIR, json_string_value(item));
 }
 
-void section_sparklines(struct document *document, const json_t *series)
+/* The first figure by which the peers can be told apart. */
+static const struct field *order_of_peers(const json_t *result)
 {
-    static const struct field lines[] = {
-        { "Delay", "delay_ms.max", IN_TEXT },
-        { "Gaps", "gap_ms.max", IN_TEXT },
-        { "Stalls", "stall_ms.max", IN_TEXT },
-        { "Input lag", "input_latency_ms.max", IN_TEXT },
+    static const struct field orders[] = {
+        { "that stalled most", "stall_ratio", IN_ALL },
+        { "with the stalest view", "figures.near_staleness_ms.mean", IN_ALL },
+        { "with the most lag", "input_latency_ms.max", IN_ALL },
+        { "that come first", "", IN_ALL },
     };
-    struct block *table = document_block(document, BLOCK_TABLE, IN_TEXT);
-    block_column(table, "", false, IN_TEXT);
-    block_column(table, "Over time", false, IN_TEXT);
-    block_column(table, "Worst", true, IN_TEXT);
-    for (size_t i = 0; i < COUNT_OF(lines); i++) {
-        struct text plot = { 0 };
-        double worst = text_add_sparkline(&plot, json_at(series, lines[i].path), SPARKLINE_WIDTH);
-        if (worst > 0) {
-            block_add(table, "%s", lines[i].heading);
-            block_add(table, "%s", plot.data);
-            block_add(table, "%s", show_ms(worst).text);
-        }
-        free(plot.data);
-    }
+    const struct field *order = orders;
+    while (order + 1 < orders + COUNT_OF(orders) &&
+           !(json_figure_at(json_object_get(result, "game"), order->path) > 0))
+        order++;
+    return order;
 }
 
-static void add_peer_table(struct document *document, const json_t *peers, unsigned shown,
+static void add_peer_table(struct document *document, const json_t *result, unsigned shown,
                            size_t most)
 {
+    const json_t *peers = json_object_get(result, "peers");
     static const struct field fields[] = {
         { "Tics/s", "tics_per_second", IN_ALL },
         { "Stalled", "stall_ratio", IN_ALL },
         { "Lag p50", "input_latency_ms.p50", IN_ALL },
         { "Lag p95", "input_latency_ms.p95", IN_ALL },
         { "Lag max", "input_latency_ms.max", IN_PAGES },
+        { "Staleness", "figures.near_staleness_ms.mean", IN_ALL },
         { "Lost", "lost_commands", IN_ALL },
         { "Repeated", "repeated_commands", IN_ALL },
         { "Exit", "exit_status", IN_ALL },
@@ -94,7 +82,8 @@ static void add_peer_table(struct document *document, const json_t *peers, unsig
     block_column(table, "Peer", false, IN_ALL);
     table_add_fields(table, fields, peers);
     block_column(table, "Main cause of stalls", false, 0);
-    json_t *chosen = choose_greatest(peers, "stall_ratio", most), *peer;
+    const struct field *order = order_of_peers(result);
+    json_t *chosen = choose_greatest(peers, order->path, most), *peer;
     size_t index;
     json_array_foreach(chosen, index, peer) {
         const char *cause = NULL;
@@ -106,7 +95,7 @@ static void add_peer_table(struct document *document, const json_t *peers, unsig
     }
     json_decref(chosen);
     if (json_array_size(peers) > most)
-        document_say(document, BLOCK_TEXT, shown, "The %zu that stalled most, of %zu peers.", most,
+        document_say(document, BLOCK_TEXT, shown, "The %zu %s, of %zu peers.", most, order->heading,
                      json_array_size(peers));
 }
 
@@ -143,8 +132,8 @@ void section_players(struct document *document, const struct findings *findings)
     if (!played && !exited)
         return;
     document_say(document, BLOCK_HEADING, IN_PAGES, played ? "What each player felt" : "Peers");
-    add_peer_table(document, peers, IN_TEXT, PEERS_IN_TEXT);
-    add_peer_table(document, peers, IN_PAGES, PEERS_IN_PAGES);
+    add_peer_table(document, result, IN_TEXT, PEERS_IN_TEXT);
+    add_peer_table(document, result, IN_PAGES, PEERS_IN_PAGES);
     add_topology_figures(document, json_at(result, "game.figures"));
     document_say(document, BLOCK_PLOT, IN_HTML, "players");
 }

@@ -142,7 +142,9 @@ void section_drops(struct document *document, const struct findings *findings)
         text_add(&text, "; %s a tic", show_at(traffic, "packets_per_tic").text);
     if (json_figure_at(traffic, "air_frames") > 0)
         text_add(&text, "; %s frames on the air", show_at(traffic, "air_frames").text);
-    text_add(&text, "; goodput %s.", show_at(traffic, "goodput_bps").text);
+    if (!isnan(json_figure_at(traffic, "goodput_bps")))
+        text_add(&text, "; goodput %s", show_at(traffic, "goodput_bps").text);
+    text_add(&text, ".");
     if (json_figure_at(traffic, "corrupted") > 0)
         text_add(&text, " %s arrived corrupted.", show_at(traffic, "corrupted").text);
     if (!isnan(json_figure_at(findings->result, "emulator.dropped")))

@@ -8,6 +8,10 @@
 #include "reports/figures.h"
 #include "reports/outline.h"
 
+#define STALENESS "game.figures.near_staleness_ms"
+
+enum { NOTICEABLE_HARM_MS = 20 };
+
 static double game_speed(const json_t *result)
 {
     return json_figure_at(result, "game.tics_per_second") / json_figure_at(result, "tic_rate");
@@ -27,6 +31,21 @@ static void add_main_cause(struct text *text, const json_t *result)
     json_t *causes = json_at(result, "game.stall_causes");
     if (keys_by_size(causes, &cause, 1))
         text_add(text, ". The main cause was %s", blame_summary(cause));
+}
+
+/* How many times as long other traffic takes as without the game; 0 if nobody would notice. */
+static double harm_to_bystanders(const json_t *result)
+{
+    double worst = 0;
+    size_t index;
+    json_t *medium;
+    json_array_foreach(json_object_get(result, "media"), index, medium) {
+        double delay_ms = json_figure_at(medium, "figures.bystander_delay_ms");
+        double alone_ms = json_figure_at(medium, "figures.bystander_alone_delay_ms");
+        if (alone_ms > 0 && delay_ms > alone_ms + NOTICEABLE_HARM_MS)
+            worst = fmax(worst, delay_ms / alone_ms);
+    }
+    return worst;
 }
 
 static enum tone word_game(struct text *text, const json_t *result)
@@ -54,11 +73,16 @@ static enum tone word_game(struct text *text, const json_t *result)
         text_add(text, ", but lost %s of the players' commands", show_share(lost).text);
     else if (lag_ms > NOTICEABLE_LAG_MS)
         text_add(text, ", but input took %s to show", show_ms(lag_ms).text);
-    else if (tone_of_share(dropped) == TONE_BAD) {
-        text_add(text, ", though %s of its packets were dropped", show_share(dropped).text);
-        return TONE_FAIR;
-    }
-    return tone_of_play(stalled, speed, lost, lag_ms);
+    else if (json_figure_at(result, STALENESS ".mean") > NOTICEABLE_LAG_MS)
+        text_add(text, ", but players saw each other %s late",
+                 show_at(result, STALENESS ".mean").text);
+    else if (harm_to_bystanders(result) > 0)
+        text_add(text, ", but other traffic took %.1f times as long", harm_to_bystanders(result));
+    else if (tone_of_share(dropped) == TONE_BAD)
+        text_add(text, ", though it lost packets");
+    else
+        return TONE_GOOD;
+    return TONE_FAIR;
 }
 
 static enum tone word_headline(struct text *text, const json_t *result)
@@ -130,7 +154,10 @@ void section_verdict(struct document *document, const json_t *result)
     add_figure(figures, result, "game.stall_ratio", "Time stalled",
                tone_of_share(json_figure_at(result, "game.stall_ratio")));
     add_figure(figures, result, "game.tics_per_second", "Tics a second", TONE_PLAIN);
-    add_figure(figures, result, "game.input_latency_ms.p95", "Input lag, p95", TONE_PLAIN);
+    if (json_at(result, STALENESS))
+        add_figure(figures, result, STALENESS ".p95", "Staleness, p95", TONE_PLAIN);
+    else
+        add_figure(figures, result, "game.input_latency_ms.p95", "Input lag, p95", TONE_PLAIN);
     add_figure(figures, result, "traffic.delay_ms.p50", "One-way delay, p50", TONE_PLAIN);
     add_figure(figures, result, "traffic.gap_ms.max", "Longest gap", TONE_PLAIN);
     add_figure(figures, result, "traffic.dropped", "Packets dropped", TONE_PLAIN);

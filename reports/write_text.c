@@ -86,17 +86,18 @@ static void end_line(struct terminal *terminal)
 /* A number and its unit are one word. */
 static size_t word_length(const char *text)
 {
+    static const char *const units[] = { " ms", " s", " bit/s", " kbit/s", " Mbit/s" };
     size_t length = strcspn(text, SPACES);
     const char *next = text + length;
-    bool timed = (text_starts(next, " ms") && strchr(" .,:;)", next[3])) ||
-                 (text_starts(next, " s") && strchr(" .,:;)", next[2]));
-    return timed ? length + 1 + strcspn(next + 1, SPACES) : length;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (text_starts(next, units[i]) && strchr(" .,:;)", next[strlen(units[i])]))
+            return length + 1 + strcspn(next + 1, SPACES);
+    return length;
 }
 
 static void put_wrapped(struct terminal *terminal, const char *text, size_t indent,
                         const char *style)
 {
-
     for (text += strspn(text, SPACES); *text; text += strspn(text, SPACES)) {
         size_t width = WIDTH - indent;
         size_t length = fit(text, word_length(text), &width);

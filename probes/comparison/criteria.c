@@ -23,6 +23,8 @@ const struct criterion traffic_criteria[] = {
 };
 
 const struct criterion load_criteria[] = {
+    { "the least delay for bystanders", "bystanders' delay", METRIC_BYSTANDER_DELAY, false, 5, 0.1,
+      0, 0, 1, " ms" },
     { "the fewest packets", "packets", METRIC_PACKETS, false, 0, 0.1, 0, 0, 1, " a tic" },
     { "the least traffic", "traffic", METRIC_GOODPUT, false, 0, 0.1, 0, 0, 1e-3, " Kbit/s" },
     { 0 },

@@ -66,6 +66,16 @@ static double drop_share(const json_t *result)
     return json_figure_at(result, "traffic.drop_ratio");
 }
 
+static double bystander_delay_ms(const json_t *result)
+{
+    double worst_ms = NAN;
+    size_t index;
+    json_t *medium;
+    json_array_foreach(json_object_get(result, "media"), index, medium)
+        worst_ms = fmax(worst_ms, json_figure_at(medium, "figures.bystander_delay_ms"));
+    return worst_ms;
+}
+
 static const struct {
     const char *name;
     double (*derive)(const json_t *result);
@@ -95,6 +105,7 @@ static const struct {
     [METRIC_GOODPUT] = { "traffic.goodput_bps", NULL },
     [METRIC_BATCH_PERIOD] = { "traffic.batch.period_ms", NULL },
     [METRIC_DROP_SHARE] = { "drop_share", drop_share },
+    [METRIC_BYSTANDER_DELAY] = { "bystander_delay_ms", bystander_delay_ms },
 };
 
 const char *metric_name(enum metric metric)

@@ -17,7 +17,8 @@ function flowPages() {
   }));
   flows.sort((a, b) => (CAPTURED ? b.packets - a.packets : a.to - b.to || a.from - b.from));
   const length = Math.ceil(flows.length / FLOWS_AT_ONCE);
-  const pages = Array.from({ length }, (_, page) => flows.slice(page * FLOWS_AT_ONCE, (page + 1) * FLOWS_AT_ONCE));
+  const start = (page) => Math.ceil((page * flows.length) / length);
+  const pages = Array.from({ length }, (_, page) => flows.slice(start(page), start(page + 1)));
   const worst = nearest(pages, (page) => -greatest(page.flatMap((flow) => flow.track?.max ?? [])));
   return { pages, first: CAPTURED ? pages[0] : worst };
 }
@@ -30,6 +31,12 @@ function rasterRows(flows, excerpt) {
   });
 }
 
+// A game's longest silence may be in its lobby, so its worst stall comes first.
+function worstStallIn({ from_s, to_s }) {
+  const stall = data.worst_stall;
+  return stall && stall.at_s >= from_s && stall.at_s <= to_s && { from_s: stall.at_s, to_s: stall.at_s + stall.length_ms / 1000 };
+}
+
 // Room for about a hundred packets of the busiest flow, around the longest wait. A capture's flows
 // come and go, so there it is the busiest flow's own longest.
 function homeView(excerpt, width) {
@@ -38,7 +45,8 @@ function homeView(excerpt, width) {
   if (times.length < 3) return [excerpt.from_s, excerpt.to_s];
   const span = ((times[times.length - 1] - times[0]) / times.length) * clamp(width / 10, 45, 100);
   const end = steps.indexOf(greatest(steps.slice(1)), 1);
-  const { from_s, to_s } = (!CAPTURED && excerpt.worst) || { from_s: times[end - 1], to_s: times[end] };
+  const { from_s, to_s } =
+    worstStallIn(excerpt) || (!CAPTURED && excerpt.worst) || { from_s: times[end - 1], to_s: times[end] };
   const margin = Math.max(span - (to_s - from_s), span / 2) / 2;
   return [from_s - margin, to_s + margin];
 }
@@ -62,18 +70,20 @@ plots.arrivals = (place) => {
   const whole = excerpts[0].to_s >= series.duration_s;
   const raster = rasterChart(place, {
     title: "Arrivals, packet by packet",
-    note: `Opens on the longest wait.${whole ? "" : " Single packets are kept only around it, and from the start."}`,
+    note: `Opens on the longest ${worstStallIn(excerpt) ? "stall" : "wait"}.${whole ? "" : " Single packets are kept only for parts of the run."}`,
     legend: [...RASTER_LEGEND, ["dropped", RED, "✕"]],
     zoom,
     events: data.events,
     rows: rasterRows(flows, excerpt),
   });
+  const anyFlow = pages.length > 1 ? [{ label: "any flow", title: "Any flow", track: series.gap_ms }] : [];
   const gaps = waitChart(place, {
     title: "Gaps between arrivals",
-    note: series.flows_omitted ? `${series.flows_omitted} more flows are in the totals, but not drawn.` : "",
+    note: series.flows_omitted ? `${series.flows_omitted} more flows show only in the last row.` : "",
     noun: "gap",
     ink: BLUE,
-    rows: flows,
+    solid: true,
+    rows: [...flows, ...anyFlow],
   });
 
   const showExcerpt = (chosen) => {
@@ -84,14 +94,15 @@ plots.arrivals = (place) => {
   const stretch = (e) => `${e.from_s.toFixed(1)} to ${e.to_s.toFixed(1)} s`;
   const stretches = addChoice(raster, "Stretch of time", excerpts, excerpt, stretch, showExcerpt);
   const range = (page) => {
-    const before = pages.indexOf(page) * FLOWS_AT_ONCE;
+    const before = total(pages.slice(0, pages.indexOf(page)).map(({ length }) => length));
     const receivers = distinct(page.map((flow) => flow.to));
     if (!CAPTURED && receivers.length === 1 && series.flows.filter((f) => f.to === receivers[0]).length === page.length)
       return `Flows to peer ${receivers[0]}`;
     return `Flows ${before + 1} to ${before + page.length} of ${series.flows.length}`;
   };
   addChoice(raster, "Flows", pages, flows, range, (page) => {
-    gaps.spec.rows = flows = page;
+    flows = page;
+    gaps.spec.rows = [...flows, ...anyFlow];
     raster.spec.rows = rasterRows(flows, excerpt);
     gaps.draw();
     raster.draw();

@@ -74,10 +74,10 @@ function drawXAxis(root, frame, axis, rows) {
     if (x - half < freeFrom) continue;
     freeFrom = x + half + 4;
     svg(root, "path", { class: "grid", d: spans.map(([y, height]) => `M${x} ${y}v${height}`).join("") });
-    svg(root, "text", { x, y: frame.bottom + 15, "text-anchor": "middle" }, text);
+    svg(root, "text", { x, y: frame.bottom + 17, "text-anchor": "middle" }, text);
   }
   const middle = (frame.left + frame.right) / 2;
-  svg(root, "text", { x: middle, y: frame.bottom + 31, "text-anchor": "middle" }, axis.label);
+  svg(root, "text", { x: middle, y: frame.bottom + 32, "text-anchor": "middle" }, axis.label);
 }
 
 // Draws the axes, and returns where things go: bounds, scales, and a `layer` clipped to them.

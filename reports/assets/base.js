@@ -7,6 +7,14 @@ const plots = {};
 
 function showPlots() {
   for (const place of document.querySelectorAll("[data-plot]")) plots[place.dataset.plot](place);
+  for (const command of document.querySelectorAll("pre")) keepWordsWhole(command);
+}
+
+// A browser would break a line between the dashes of a flag.
+function keepWordsWhole(element) {
+  const pieces = element.textContent.split(/(--[a-z-]+)/);
+  element.replaceChildren();
+  pieces.forEach((piece, index) => (index % 2 ? html(element, "span", { class: "flag" }, piece) : element.append(piece)));
 }
 
 // Text goes in as text, never as markup.

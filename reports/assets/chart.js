@@ -45,11 +45,19 @@ function addZoomButtons(caption, zoom) {
     html(controls, "button", { title, "aria-label": title }, face).addEventListener("click", act);
 }
 
+// Events too close to tell apart share a line and a label.
 function drawEvents(frame, events) {
   const visible = events.filter(({ at_s }) => at_s >= frame.from && at_s <= frame.to);
-  visible.forEach(({ at_s, text }, index) => {
+  const moments = [];
+  for (const event of visible) {
+    const last = moments[moments.length - 1];
+    if (last && frame.x(event.at_s) - frame.x(last[0]) < 3) last[1].push(event);
+    else moments.push([event.at_s, [event]]);
+  }
+  moments.forEach(([at_s, together], index) => {
     const x = frame.x(at_s);
-    const room = (visible[index + 1] ? frame.x(visible[index + 1].at_s) : frame.right) - x - 6;
+    const text = together.map((event) => event.text).join("; ");
+    const room = (moments[index + 1] ? frame.x(moments[index + 1][0]) : frame.right) - x - 6;
     svg(frame.layer, "line", { class: "event", x1: x, x2: x, y1: 4, y2: frame.bottom });
     if (room > 40) svg(frame.layer, "text", { x: x + 4, y: 13 }, shorten(text, room));
   });
@@ -83,8 +91,8 @@ class Chart {
     this.width = this.root.clientWidth;
     const spec = { ...this.spec, y: typeof y === "function" ? y(x) : y };
     const frame = (this.frame = drawFrame(this.root, Math.max(this.width, 120), x, spec));
-    this.spec.draw(frame);
     if (events) drawEvents(frame, events);
+    this.spec.draw(frame);
     const { top, bottom } = frame;
     this.cursor = svg(frame.layer, "line", { class: "cursor", y1: top, y2: bottom });
     this.brush = svg(frame.layer, "rect", { class: "brush", y: top, height: bottom - top });

@@ -6,6 +6,8 @@ const MOST_PANELS = 12;
 const METRICS = [
   { key: "game.stall_ratio", name: "Time stalled", unit: "%", factor: 100 },
   { key: "game.input_latency_ms.mean", name: "Input lag", unit: "ms", factor: 1 },
+  { key: "staleness_ms", name: "Staleness", unit: "ms", factor: 1 },
+  { key: "bystander_delay_ms", name: "Bystanders' delay", unit: "ms", factor: 1 },
   { key: "game.tics_per_second", name: "Game speed", unit: "tics/s", factor: 1 },
   { key: "lost_share", name: "Input lost", unit: "%", factor: 100 },
   { key: "traffic.delay_ms.mean", name: "One-way delay", unit: "ms", factor: 1 },
@@ -26,10 +28,13 @@ const labelIndex = (row) => data.labels.indexOf(row.label);
 const rowTitle = (row) => `${row.label} · ${row.group}`;
 const groupsOf = (rows, key) => distinct(rows.map(key)).map((name) => [name, rows.filter((row) => key(row) === name)]);
 
-// The first few that say something: stalls whenever there is a game, the rest if ever above zero.
+// The first few that say something: those that differ between rows, then those above zero.
 function tellingMetrics(count) {
-  const tells = (metric, row) => estimate(row, metric) && (metric === METRICS[0] || estimate(row, metric).mean > 0);
-  return METRICS.filter((metric) => data.rows.some((row) => tells(metric, row))).slice(0, count);
+  const means = (metric) => data.rows.flatMap((row) => estimate(row, metric)?.mean ?? []);
+  const differs = (metric) => means(metric).some((mean, _, all) => mean > 1.02 * all[0] || all[0] > 1.02 * mean);
+  const felt = (metric) => greatest(means(metric)) > 0;
+  const stale = METRICS.filter((metric) => metric.key === "staleness_ms" && felt(metric) && !felt(METRICS[1]));
+  return distinct([...stale, ...METRICS.filter(differs), ...METRICS.filter(felt)]).slice(0, count);
 }
 
 function estimateLine(row, metric) {
@@ -138,7 +143,7 @@ plots.curves = (place) => {
 plots.trade = (place) => {
   const [stalls, lag] = METRICS;
   const played = data.rows.filter((row) => estimate(row, stalls) && estimate(row, lag));
-  if (played.length < 2) return;
+  if (played.length < 2 || played.every((row) => estimate(row, stalls).mean + estimate(row, lag).mean === 0)) return;
   const section = newSection(place, "Input lag against stalls", "The lower left is best. A design that hides stalls often pays in lag, or in lost input.");
   legend(section, data.labels.map((label, index) => [label, colour(index), mark(index)]));
   const panels = html(section, "div", { class: "panels small" });
@@ -159,7 +164,7 @@ plots.trade = (place) => {
       },
       hover(frame, { px, py }) {
         const row = nearest(rows, (r) => Math.hypot(at(frame, r)[0] - px, at(frame, r)[1] - py));
-        return [rowTitle(row), ...METRICS.slice(0, 4).map((metric) => estimateLine(row, metric))];
+        return [rowTitle(row), ...distinct([stalls, lag, ...tellingMetrics(4)]).map((metric) => estimateLine(row, metric))];
       },
     });
   }

@@ -55,7 +55,7 @@ plots.distributions = (place) => {
   place.className = "panels";
   for (const [key, name] of [["delay_ms", DELAY_NAME], ["gap_ms", "Gap"], ["input_latency_ms", "Input lag"]]) {
     const buckets = series?.distributions?.[key];
-    if (!buckets?.length) continue;
+    if (!buckets?.length || (key === "input_latency_ms" && buckets[buckets.length - 1][0] === 0)) continue;
     const panel = html(place, "div");
     const x = fromZero(`${name} (ms)`, buckets[buckets.length - 1][0]);
     histogramChart(panel, name, buckets, x);

@@ -91,8 +91,9 @@ function lineChart(parent, { title, label, unit, lines, height = 130, whole, ban
   });
 }
 
-// A row for each track of waits, in ms. A wait is drawn at its true length, taller when longer.
-function waitChart(parent, { noun, ink, ...spec }) {
+// A row for each track of waits, in ms. A wait is drawn at its true length, taller when longer,
+// and never too thin to see. With `solid`, there are waits throughout a bin, so its longest fills it.
+function waitChart(parent, { noun, ink, solid, ...spec }) {
   const inView = (row, view) => binsIn(row.track, "max", view, (ms) => ms / 1000).filter(([, ms]) => ms > 0);
   return new Chart(parent, {
     zoom: timeline,
@@ -103,17 +104,18 @@ function waitChart(parent, { noun, ink, ...spec }) {
       const most = greatest(waits.flat().map(([, ms]) => ms));
       const bars = waits.flatMap((row, index) =>
         row.map(([start, ms]) => {
-          const width = Math.max(frame.x(start + ms / 1000) - frame.x(start), 1.2);
+          const length = Math.max(ms / 1000, solid ? this.rows[index].track.bin_s : 0);
+          const width = Math.max(frame.x(start + length) - frame.x(start), 1 + (2.5 * ms) / most);
           const height = Math.max((ROW_HEIGHT - 4) * Math.sqrt(ms / most), 2);
           return box(frame.x(start), frame.rowTop(index) + ROW_HEIGHT - 2, width, -height);
         }),
       );
       fill(frame, ink, bars);
       const text = most ? `longest: ${number(most)} ms` : `no ${noun}s`;
-      svg(frame.root, "text", { x: frame.right, y: frame.bottom + 31, "text-anchor": "end" }, text);
+      svg(frame.root, "text", { x: 0, y: frame.bottom + 32 }, text);
     },
     hover(frame, { row, px, x }) {
-      const waits = inView(row, { from: frame.x.invert(px - 2), to: frame.x.invert(px + 2) });
+      const waits = inView(row, { from: frame.x.invert(px - 4), to: frame.x.invert(px + 2) });
       const [start, ms] = nearest(waits, ([, length]) => -length) ?? [];
       return [row.title, ms ? `A ${noun} of ${number(ms)} ms, from ${start.toFixed(2)} s` : `No ${noun} at ${seconds(x)}`];
     },
@@ -166,7 +168,7 @@ plots.players = (place) => {
   });
   const lag = perPeer((peer) => peer.input_latency_ms, "max");
   if (others) lag.push({ label: "worst of all", track: series.input_latency_ms, part: "max" });
-  lineChart(place, { title: "Input lag", label: "Lag (ms)", unit: " ms", lines: lag });
+  if (greatest(series.input_latency_ms?.max ?? []) > 0) lineChart(place, { title: "Input lag", label: "Lag (ms)", unit: " ms", lines: lag });
 };
 
 plots.load = (place) => {

@@ -42,6 +42,9 @@ class Reports(Case):
     def report(self, folder, kind):
         return self.lagbench("report", folder, "--format", kind).stdout
 
+    def sim_text(self, *words):
+        return self.lagbench("sim", *words, "--duration", "20s").stdout
+
     def make_each_kind(self, name="lossy.lua"):
         self.write(name, LOSSY)
         self.write(name + ".txt", PING)
@@ -65,6 +68,25 @@ class Reports(Case):
         text = self.make_each_kind()["run"].stdout
         for mention in ["seed 1", "one-way", "FAIL", "PASS", "packet loss", "█"]:
             self.assertIn(mention, text)
+
+    def test_batches_show_in_the_terminal(self):
+        text = self.sim_text("ideal", "--topology", "stream-p2p", "--set", "game.rate=10",
+                             "--set", "link.hold_every=1s", "--set", "link.hold_length=500ms")
+        self.assertRegex(text, r"\n.*1·{4,5}[56]1{4,5}·{4,5}[56]")
+        self.assertNotIn("█" * 10, text)
+
+    def test_a_smooth_game_still_shows_what_it_costs(self):
+        self.assertRegex(self.sim_text("bridged-lan", "--topology", "p2p-broadcast"),
+                         r"other traffic took [\d.]+ times as long\.\nBystanders on")
+        self.assertNotIn("other traffic", self.sim_text("bridged-lan"))
+        self.assertRegex(self.sim_text("3g", "--topology", "state-all"), r"each other \d+ ms late")
+
+    def test_a_trade_stars_the_smoothest_only_if_there_is_one(self):
+        text = self.lagbench("compare", "3g", "lan", "--topology", "p2p,rollback", "--seeds", 3,
+                             "--duration", "5s").stdout
+        self.assertIn("3g: A trade. rollback stalls least, but rolls back.", text)
+        self.assertNotRegex(text, "lan: .*stalls least")
+        self.assertRegex(text, r"\n3g\n.*\np2p  .*\nrollback \*")
 
     def test_colour_is_for_terminals_that_want_it(self):
         def on_terminal(**variables):
@@ -141,6 +163,7 @@ class Reports(Case):
                 if text is not None:
                     self.write(f"bad/{name}", text)
                 self.refuses(["report", "bad"], mention)
+        self.refuses(["report", "good/report.html"], "name the folder")
         self.refuses(["report", "absent"], "no such folder")
         self.refuses(["report", "good", "--format", "markdwn"], "did you mean 'markdown'")
 
