@@ -170,8 +170,8 @@ class Control(RunCase):
     def test_an_outage_is_labelled_and_the_same_sockets_work_afterwards(self):
         process = self.start_probes(
             "link {}", *probe_pair(1, 0, 0, quiet_ms=2700)[:2], "--peer", when_there("go")
-            + "udp_probe send peer1 9000 350 100 & sleep 0.3; lagbench ctl out outage 2s link.peer2;"
-            " wait")
+            + "udp_probe send peer1 9000 350 100 & sleep 0.3; "
+            "lagbench ctl out outage 2s link.peer2; wait")
         self.assertEqual(stat.S_IMODE((self.dir / "out/control.sock").stat().st_mode), 0o600)
         self.refuses(["ctl", "out", "set", "link.dely=1ms"], "did you mean 'delay'")
         self.refuses(["ctl", "out", "set", "link.delay"], "KEY=VALUE")
