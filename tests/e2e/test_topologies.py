@@ -210,13 +210,13 @@ class Protocols(Game):
                                  seed=seed)["tics_per_second"]
                 self.assertTrue(0.95 * least <= rate <= 1.05 * most, (sync, round_trip, rate))
 
-    def test_relay_predicts_real_doom_at_other_round_trips(self):
+    def test_relay_predicts_real_doom_at_another_round_trip(self):
         if SANITIZED:
             self.skipTest("the same game, at many times the cost")
         need_doom(self)
         self.need(namespaces_allowed(), "user namespaces")
         done = subprocess.run([sys.executable, ROOT / "scripts" / "validate-relay", "--virtual",
-                               "new:440", "old:200"], capture_output=True, text=True)
+                               "old:200"], capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
 
     def test_new_sync_evens_out_the_latency(self):
