@@ -138,6 +138,7 @@ static void note_arrival(struct flow *flow, const struct packet_record *record)
     bool timed = record->sent_ns != TIME_UNKNOWN;
     if (timed && record->cause_ns) {
         flow->totals.with_causes++;
+#pragma GCC unroll 8
         for (size_t i = 0; i < CAUSE_COUNT; i++)
             flow->totals.cause_ns[i] += (double)record->cause_ns[i];
     }

@@ -44,7 +44,9 @@ static size_t end_index(const struct histogram *histogram)
     return first_index(histogram) + (size_t)histogram->page_count * PAGE_BUCKETS;
 }
 
-static struct histogram_page *add_page(struct histogram *histogram, uint32_t number)
+/* Rare, and kept out of line so that its callers stay small. */
+__attribute__((noinline)) static struct histogram_page *add_page(struct histogram *histogram,
+                                                                 uint32_t number)
 {
     uint32_t old_first = histogram->page_count ? histogram->first_page : number;
     uint32_t old_end = old_first + histogram->page_count;
