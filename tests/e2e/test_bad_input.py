@@ -31,7 +31,8 @@ class Scenarios(Case):
 
     def test_a_variable_that_does_not_exist_is_not_a_setting_left_out(self):
         self.rejects("wifi { mode = adhoc }", 1, "mode", "no variable 'adhoc'", "quotes")
-        self.rejects('local lag = "5ms"\nlink {\n  loss = "1%",\n  delay = lagg -- typo\n}', 4, "'lagg'")
+        self.rejects('local lag = "5ms"\nlink {\n  loss = "1%",\n  delay = lagg -- typo\n}',
+                     4, "'lagg'")
         self.rejects("local air = wifi {}\npeers { on = aire, count = 2 }", 2, "'aire'")
         self.rejects(WIRE + 'at("1s", function() wire:set { loss = high } end)', 3, "'high'")
 
@@ -88,7 +89,8 @@ class Scenarios(Case):
         self.rejects(WIRE + 'local function f() at("1s", f) end f()', 3, "forever", command="sim")
 
     def test_a_loop_that_prints_is_stopped_before_it_floods_the_terminal(self):
-        message = self.lagbench("check", self.scenario("while true do print() end"), status=2).stderr
+        script = self.scenario("while true do print() end")
+        message = self.lagbench("check", script, status=2).stderr
         self.assertIn("forever", message)
         self.assertLess(message.count("\n"), 101000)
 
