@@ -60,7 +60,7 @@ static struct quantity milliseconds(int64_t ns)
 
 static struct quantity percent(double share)
 {
-    return amount(100 * share, share < 0.001 ? 5 : share < 0.1 ? 3 : 2, "%");
+    return amount(100 * share, share < 0.001 ? 5 : share < 0.1 || share > 0.999 ? 3 : 2, "%");
 }
 
 static struct quantity precisely(int64_t ns)

@@ -6,6 +6,7 @@
 #include "bench/core/memory.h"
 
 #define SHORTEST_PHASE_NS (10 * NS_PER_MS)
+#define RAREST_HOLD_NS (NS_PER_S * 3600 * 24) /* that a link takes */
 
 /* Whether more than the odd packet arrived before an earlier one. */
 static bool reorders(const struct timeline *timeline)
@@ -45,7 +46,8 @@ static void fit_hold(struct path_model *path, const struct timeline *timeline,
             symptoms->batches.beacons * symptoms->batches.beacon_ns;
     } else if (symptoms->stalls.count && !path->reorders) {
         /* As rare delays instead, they would come oftener to a game, which sends more packets. */
-        path->hold_every_ns = timeline_span_ns(timeline) / (int64_t)symptoms->stalls.count;
+        path->hold_every_ns =
+            time_min(timeline_span_ns(timeline) / (int64_t)symptoms->stalls.count, RAREST_HOLD_NS);
         path->hold_length_ns = symptoms->stalls.total_ns / (int64_t)symptoms->stalls.count;
     }
 }

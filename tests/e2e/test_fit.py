@@ -129,6 +129,16 @@ class Simulated(Case):
                               "40s", "--set", "game.rate=200", "--set", "game.payload=1472")
             self.assert_near(flow(result, 1, 2)["delivered"], 3510, 60 if not words else 1)
 
+    def test_every_shared_trace_and_irtt_file_can_be_fitted(self):
+        for path in *self.shared("data/traces").iterdir(), *self.shared("data/irtt").iterdir():
+            with self.subTest(path.name):
+                self.lagbench("check", self.scenario(self.lagbench("fit", path).stdout))
+
+    def test_the_rarest_delays_keep_their_own_percentages(self):
+        trips = [20 + n % 3 for n in range(30000)]
+        trips[70], trips[9000] = 200, 900
+        self.assertIn(" 99.995%:", self.fit(ping_logs.linux(trips)))
+
     def test_there_must_be_something_to_fit(self):
         self.refuses(["fit", self.write("a", ping_logs.linux([None] * 5))], "no probe was answered")
         self.refuses(["fit", self.write("a", c.pcap([(0, c.ethernet(c.udp()))]))], "nothing to fit")
