@@ -7,6 +7,10 @@
 #include "reports/figures.h"
 #include "reports/outline.h"
 
+#define NOTABLE_LOSS 0.01
+
+enum { MOST_NAMED_FLOWS = 4 };
+
 /* Each kind of file has some of these. */
 static const struct field facts[] = {
     { "Packets", "packets", IN_ALL },
@@ -15,6 +19,8 @@ static const struct field facts[] = {
     { "TCP segments", "tcp_segments", IN_TEXT },
     { "Tics a second", "game.tics_per_second", IN_ALL },
     { "Time stalled", "game.stall_ratio", IN_ALL },
+    { "Pings sent", "pings.sent", IN_ALL },
+    { "Pings answered", "pings.answered", IN_ALL },
     { "Probes sent", "probes_sent", IN_ALL },
     { "Answered", "probes_answered", IN_TEXT },
     { "Lost", "loss_share", IN_ALL },
@@ -27,6 +33,8 @@ static const struct field facts[] = {
 };
 
 static const struct field details[] = {
+    { "Pings' round trip, median", "pings.rtt_ms.p50", IN_ALL },
+    { "Pings' round trip, p95", "pings.rtt_ms.p95", IN_ALL },
     { "Probe interval", "interval_ms", IN_ALL },
     { "Lost upstream", "lost_upstream", IN_ALL },
     { "Lost downstream", "lost_downstream", IN_ALL },
@@ -64,33 +72,60 @@ static void add_title(struct document *document, const json_t *result)
         text_add(&document->subtitle, "; delays are round trips");
 }
 
+/* Flows that cross one network share its symptoms, so each is told once, of its first flow. */
+static void add_finding(struct block *verdict, const json_t *result, const json_t *first)
+{
+    struct text where = { 0 };
+    size_t index, flows = 0;
+    json_t *other;
+    json_array_foreach(json_object_get(result, "diagnoses"), index, other) {
+        if (strcmp(text_at(other, "name"), text_at(first, "name")) == 0 && ++flows > 1 &&
+            flows <= MOST_NAMED_FLOWS)
+            text_add(&where, "%s%s", flows == 2 ? "; also in " : ", ", text_at(other, "flow"));
+    }
+    if (flows > MOST_NAMED_FLOWS)
+        text_add(&where, " and %zu more", flows - MOST_NAMED_FLOWS);
+    if (flows > 1 || json_array_size(json_at(result, "flows")) > 1)
+        block_add(verdict, "%s (In %s%s.)", text_at(first, "text"), text_at(first, "flow"),
+                  where.data ? where.data : "");
+    else
+        block_add(verdict, "%s", text_at(first, "text"));
+    free(where.data);
+}
+
 static void add_diagnoses(struct document *document, const json_t *result)
 {
     const json_t *diagnoses = json_object_get(result, "diagnoses");
     struct text names = { 0 };
+    json_t *firsts = json_array(), *diagnosis;
     size_t index;
-    json_t *diagnosis;
     json_array_foreach(diagnoses, index, diagnosis) {
         char *name = text_copy(text_at(diagnosis, "name"));
         for (char *at = strchr(name, '_'); at; at = strchr(at, '_'))
             *at = ' ';
-        if (!names.data || !strstr(names.data, name))
+        if (!names.data || !strstr(names.data, name)) {
             text_add(&names, "%s%s", names.data ? ", " : "", name);
+            json_array_append(firsts, diagnosis);
+        }
         free(name);
     }
     struct block *verdict = document_block(document, BLOCK_VERDICT, IN_ALL);
     if (names.data)
         block_add(verdict, "Found: %s.", names.data)->tone = TONE_FAIR;
-    else if (json_figure_at(result, "traffic.delivered") > 0)
+    else if (json_figure_at(result, "traffic.delivered") > 0 ||
+             json_figure_at(result, "pings.answered") > 0)
         block_add(verdict, "The network shows no pattern of trouble.");
     else
         block_add(verdict, "Nothing arrived that could be measured.")->tone = TONE_FAIR;
-    json_array_foreach(diagnoses, index, diagnosis) {
-        bool has_flow =
-            json_array_size(json_at(result, "flows")) > 1 && text_at(diagnosis, "flow")[0];
-        block_add(verdict, has_flow ? "%s (%s)" : "%s%.0s", text_at(diagnosis, "text"),
-                  text_at(diagnosis, "flow"));
-    }
+    json_array_foreach(firsts, index, diagnosis)
+        add_finding(verdict, result, diagnosis);
+    json_decref(firsts);
+    double lost = json_figure_at(result, "loss_share");
+    if (!names.data && lost >= NOTABLE_LOSS && lost < 1)
+        block_add(verdict, "Still, %s of the probes were lost.", show_share(lost).text);
+    if (strcmp(text_at(result, "interval_source"), "assumed") == 0)
+        block_add(verdict, "The log has no times, so a ping a second is assumed; --interval "
+                           "corrects that.");
     double stalled = json_figure_at(result, "game.stall_ratio");
     if (!isnan(stalled))
         block_add(verdict, "The game ran at %s tics a second, and stalled %s of the time.",

@@ -51,7 +51,7 @@ static void describe_surges(json_t *diagnoses, const struct timeline *timeline,
     bool scans = surges->period_ns >= SHORTEST_SCAN_PERIOD_NS;
     diagnoses_add(
         diagnoses, scans ? "scan_spikes" : "periodic_surges", timeline->name,
-        json_sprintf("Periodic %s every %.3g s: the %s, usually %.0f ms, reaches about %.0f ms. "
+        json_sprintf("Periodic %s every %.4g s: the %s, usually %.0f ms, reaches about %.0f ms. "
                      "%zu of %zu are in step. %s",
                      scans ? "spikes" : "surges", time_to_s(surges->period_ns),
                      measure_of(timeline), time_to_ms(symptoms->median_ns),
@@ -128,7 +128,7 @@ static void describe_dropouts(json_t *diagnoses, const struct timeline *timeline
 {
     diagnoses_add(
         diagnoses, "periodic_loss", timeline->name,
-        json_sprintf("Periodic loss every %.3g s: nothing gets through for about %.0f ms. %zu of "
+        json_sprintf("Periodic loss every %.4g s: nothing gets through for about %.0f ms. %zu of "
                      "%zu bursts are in step. A radio does this when it leaves its channel and "
                      "nothing keeps its packets.",
                      time_to_s(dropouts->period_ns), time_to_ms(dropouts->length_ns),

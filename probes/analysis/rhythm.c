@@ -10,7 +10,6 @@ enum { LEAST_EVENTS = 4, MOST_CANDIDATES = 16, MOST_BEATS = 4, MOST_HARMONIC = 5
 
 #define LEAST_AGREEMENT 0.85
 #define LEAST_GRID_STEPS 2.5
-#define LEAST_SURPRISE 7.0 /* about one in a thousand, before allowing for the candidates tried */
 
 struct trial {
     double period_ns, tolerance_ns;

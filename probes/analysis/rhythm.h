@@ -4,6 +4,8 @@
 
 #include "probes/analysis/timeline.h"
 
+#define LEAST_SURPRISE 7.0 /* about one in a thousand, before allowing for the candidates tried */
+
 struct rhythm {
     int64_t period_ns; /* 0 if there is none that chance would not explain */
     size_t repeats;    /* events that another follows in step */

@@ -1,5 +1,6 @@
 #include "probes/analysis/surges.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "bench/core/memory.h"
@@ -86,6 +87,10 @@ static struct rhythm try_threshold(const struct timeline *timeline, int64_t low_
     surges->count = marks.count;
     surges->peak_ns = times_take_median(&peaks);
     surges->length_ns = times_take_median(&lengths) + timeline->interval_ns;
+    /* Jitter makes lone spikes at every threshold, so those get many more tries at a rhythm. */
+    if (surges->length_ns < timeline->interval_ns * 3 / 2 && rhythm.period_ns &&
+        rhythm.surprise < LEAST_SURPRISE + log(3.0 * (double)marks.count))
+        rhythm = (struct rhythm){ 0 };
     rhythm = look_between_probes(timeline, low_ns, surges, rhythm);
     surges->period_ns = rhythm.period_ns;
     surges->repeats = rhythm.repeats;

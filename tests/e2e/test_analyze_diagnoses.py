@@ -115,6 +115,14 @@ class InCaptures(DiagnosisCase):
             self.assert_only(self.capture(self.held(1.5, 0.2), **options), "periodic_surges",
                              period_ms=1500)
 
+    def test_what_flows_share_is_told_once(self):
+        self.write("file", c.pcap(sorted((at, c.ethernet(c.udp(struct.pack("!H", n), (port, 9))))
+                                         for n, at in enumerate(self.held(0.3072, 0.3072))
+                                         for port in range(1, 7))))
+        self.assertEqual(len(self.result("analyze", "file")["diagnoses"]), 6)
+        text = " ".join(self.lagbench("analyze", "file").stdout.split())
+        self.assertEqual((text.count("beacon interval"), text.count("and 2 more")), (1, 1))
+
     def test_a_queue_that_fills_and_drains(self):
         times = [n / 35 + max(0, min(n - 300, 100) * 0.01 - max(0, n - 400) * 0.027)
                  for n in range(900)]
