@@ -5,6 +5,7 @@ import json
 from browser import Browser, find_browser
 from harness import Case
 from test_report import HOSTILE, PING
+from test_stored_folders import COMPARISON, RUN
 
 STORY = """
 local air = wifi {}
@@ -80,6 +81,9 @@ class Pages(Case):
                     self.assertEqual(browser.problems, [])
             self.open(browser, self.dir / "silent/report.html", 1)
             self.open(browser, self.dir / "crowd/report.html", 8)
+            for stored, charts in [(RUN, 13), (COMPARISON, 4)]:
+                page = self.lagbench("report", stored, "--format", "html").stdout
+                self.open(browser, self.write(f"{stored.name}.html", page), charts)
 
     def test_a_long_crowded_run_is_small_and_keeps_its_spike(self):
         # A slow game fills an hour of bins, and every flow and excerpt, at a thirtieth of the work.
