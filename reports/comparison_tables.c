@@ -20,6 +20,8 @@ static const struct field game_fields[] = {
     { "Lost", "lost_share", IN_ALL },
     { "Bystanders", "bystander_delay_ms", IN_ALL },
     { "Repeated", "repeated_share", IN_PAGES },
+    { "Host's advantage", "game.fairness.host_advantage_ms", IN_PAGES },
+    { "Lag gap", "game.fairness.latency_gap_ms", IN_PAGES },
     { "Replayed/tic", "replayed_per_tic", IN_PAGES },
     { "Staleness", "staleness_ms", IN_PAGES },
     { "One-way delay", "traffic.delay_ms.mean", IN_PAGES },
@@ -66,7 +68,7 @@ static struct quantity show_mean(const json_t *row, const char *metric)
 static char *margin_text(const json_t *row, const char *metric)
 {
     double margin = row_figure(row, metric, "high") - mean_of(row, metric);
-    if (!(margin > 5e-3 * mean_of(row, metric)))
+    if (!(margin > 5e-3 * fabs(mean_of(row, metric))))
         return NULL;
     struct quantity shown = show_metric(metric, margin), mean = show_mean(row, metric);
     char *unit = strpbrk(shown.text, " %");
@@ -199,7 +201,7 @@ static const struct field *add_columns(struct block *table, const json_t *grid)
         /* Those that only pages have room for are left out there too if they are all zero. */
         double most = grid_most(grid, field->path);
         block_column(table, field->heading, true,
-                     most > 0 || (most == 0 && field->shown == IN_ALL) ? field->shown : 0);
+                     isnan(most) || (most == 0 && field->shown != IN_ALL) ? 0 : field->shown);
         if (field == fields)
             block_column(table, "", false, IN_TEXT);
     }
@@ -306,13 +308,13 @@ void comparison_add_key(struct document *document, const json_t *grid, bool inte
     struct text terms = { 0 };
     text_add(&terms, "Figures are means.");
     if (fields == game_fields && grid_most(grid, "game.input_latency_ms.mean") >= 0)
-        text_add(&terms,
-                 " Lag runs from an input until the game acts on it; lost input never ran.");
+        text_add(&terms, " Lag is the time from an input to its effect; lost input has none.");
     if (grid_most(grid, "staleness_ms") > 0)
         text_add(&terms, " Staleness is the age of a player's view of those nearby.");
     if (grid_most(grid, "bystander_delay_ms") > 0)
         text_add(&terms, " Bystanders is the delay of other traffic.");
-    const char *star = " marks the unbeaten or, in a trade among all, the smoothest. ";
+    const char *star =
+        " marks those that nothing beats or, where each has its price, the one that stalls least. ";
     bool starred = has_star(grid);
     document_say(document, BLOCK_NOTE, IN_TEXT, "%s%s%s%s", starred ? "*" : "", starred ? star : "",
                  intervals ? "± is the 95% interval. " : "", terms.data);

@@ -8,7 +8,7 @@
 #include "reports/figures.h"
 #include "reports/grid.h"
 
-enum { MOST_NAMED = 6, CLEAR_LAG_MS = 5 };
+enum { MOST_NAMED = 6, CLEAR_LAG_MS = 5, LUCK_LAG_MS = 30 };
 
 static const char *axis_noun(const json_t *grid)
 {
@@ -88,9 +88,13 @@ static void word_smoothest(struct text *text, const json_t *rows)
         next_ms = fmin(next_ms, fmax(least_ms, lag_ms));
         least_ms = fmin(least_ms, lag_ms);
     }
-    label = smoothest ? smoothest : next_ms - least_ms >= CLEAR_LAG_MS ? quickest : NULL;
-    if (!label)
+    bool one_seed = quickest && json_figure_at(json_object_get(rows, quickest), "seeds") == 1;
+    bool clear = next_ms - least_ms >= (one_seed ? LUCK_LAG_MS : CLEAR_LAG_MS);
+    label = smoothest ? smoothest : clear ? quickest : NULL;
+    if (!label) {
+        text_add(text, ", with no clear favourite");
         return;
+    }
     text_add(text, ". %s %s least", label, smoothest ? "stalls" : "lags");
     word_price(text, json_object_get(rows, label), least_ms);
 }
@@ -100,21 +104,26 @@ static void word_group(struct text *text, const json_t *group)
     const json_t *rows = json_object_get(group, "rows");
     const char *outcome = text_at(group, "verdict.outcome");
     size_t best = json_array_size(json_at(group, "verdict.best")), count = json_object_size(rows);
-    if (strcmp(outcome, "trade") == 0 || strcmp(outcome, "unclear") == 0) {
-        text_add(text, outcome[0] == 't' ? "A trade" : "No sure winner");
+    if (count == 1) {
+        text_add(text, "Only %s ran", json_object_iter_key(json_object_iter((json_t *)rows)));
+    } else if (strcmp(outcome, "trade") == 0) {
+        text_add(text, "A trade");
         word_smoothest(text, rows);
+    } else if (strcmp(outcome, "unclear") == 0 && best == count) {
+        text_add(text, "Too close to call");
     } else if (best == 0) {
         text_add(text, "No winner");
     } else if (best == count) {
         const char *thrift = strstr(text_at(group, "verdict.text"), "Of these, ");
         const char *end = thrift ? strstr(thrift, " (") : NULL;
-        text_add(text, "All play alike");
+        text_add(text, "All are level");
         if (end) {
             thrift += strlen("Of these, ");
             text_add(text, "; %.*s", (int)(end - thrift), thrift);
         }
     } else {
-        text_add(text, 2 * best > count ? "Any but " : "Best is ");
+        const char *lead = strcmp(outcome, "leader") == 0 ? "The lead is with " : "Best is ";
+        text_add(text, "%s", 2 * best > count ? "Any but " : lead);
         list_labels(text, rows, 2 * best <= count);
     }
 }

@@ -40,6 +40,13 @@ struct quantity show_share(double share)
     return share > 0 && share < 1e-4 ? (struct quantity){ "<0.01%" } : with_unit(100 * share, "%");
 }
 
+static struct quantity with_tenths(double value)
+{
+    struct quantity shown;
+    snprintf(shown.text, sizeof shown.text, "%.1f", value);
+    return shown;
+}
+
 static struct quantity show_rate(double bps)
 {
     if (fabs(bps) >= 1e6)
@@ -61,7 +68,8 @@ struct quantity show_metric(const char *path, double value)
     case UNIT_SHARE:
         return show_share(value);
     default:
-        return show_number(value);
+        return text_ends(path, "tics_per_second") && fabs(value) < 100 ? with_tenths(value)
+                                                                       : show_number(value);
     }
 }
 

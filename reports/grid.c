@@ -74,7 +74,7 @@ json_t *row_run(const json_t *result, const json_t *row, size_t index)
                    json_array_get(json_object_get(row, "runs"), index));
 }
 
-/* Of the listed rows, the one that stalls a point less than each other; NULL if none does. */
+/* Of the listed rows, the one that stalls clearly less than each other; NULL if none does. */
 static json_t *smoothest_of(const json_t *rows, const json_t *indices)
 {
     json_t *smoothest = NULL, *index;
@@ -86,7 +86,8 @@ static json_t *smoothest_of(const json_t *rows, const json_t *indices)
         smoothest = stalled < least ? item_at(rows, index) : smoothest;
         least = fmin(least, stalled);
     }
-    return next - least >= 0.01 ? smoothest : NULL;
+    /* Luck alone moves one seed's stalls by several points. */
+    return next - least >= (json_figure_at(smoothest, "seeds") > 1 ? 0.01 : 0.1) ? smoothest : NULL;
 }
 
 static void mark_best(const json_t *rows, const json_t *verdict)

@@ -87,7 +87,9 @@ static void add_peer_table(struct document *document, const json_t *result, unsi
     size_t index;
     json_array_foreach(chosen, index, peer) {
         const char *cause = NULL;
-        block_add(table, "%s", show_at(peer, "peer").text);
+        block_add(table, "%s",
+                  text_at(peer, "address")[0] ? text_at(peer, "address")
+                                              : show_at(peer, "peer").text);
         table_add_values(table, fields, peer);
         if (keys_by_size(json_object_get(peer, "stall_causes"), &cause, 1))
             table->columns[table->column_count - 1].shown = IN_PAGES;
@@ -97,6 +99,22 @@ static void add_peer_table(struct document *document, const json_t *result, unsi
     if (json_array_size(peers) > most)
         document_say(document, BLOCK_TEXT, shown, "The %zu %s, of %zu peers.", most, order->heading,
                      json_array_size(peers));
+}
+
+static void add_fairness(struct document *document, const json_t *fairness)
+{
+    double gap_ms = json_figure_at(fairness, "latency_gap_ms");
+    double host_ms = json_figure_at(fairness, "host_advantage_ms");
+    if (!(gap_ms >= 1))
+        return;
+    char *host = isnan(host_ms)
+                     ? text_copy("")
+                     : text_format("; the host lags %s %s than the others",
+                                   show_ms(fabs(host_ms)).text, host_ms < 0 ? "more" : "less");
+    document_say(document, BLOCK_TEXT, IN_ALL, "Fairness: peer %s lags %s more than peer %s%s.",
+                 show_at(fairness, "worst_peer").text, show_ms(gap_ms).text,
+                 show_at(fairness, "best_peer").text, host);
+    free(host);
 }
 
 /* What only some topologies measure: rollbacks, staleness, corrections. */
@@ -134,6 +152,7 @@ void section_players(struct document *document, const struct findings *findings)
     document_say(document, BLOCK_HEADING, IN_PAGES, played ? "What each player felt" : "Peers");
     add_peer_table(document, result, IN_TEXT, PEERS_IN_TEXT);
     add_peer_table(document, result, IN_PAGES, PEERS_IN_PAGES);
+    add_fairness(document, json_at(result, "game.fairness"));
     add_topology_figures(document, json_at(result, "game.figures"));
     document_say(document, BLOCK_PLOT, IN_HTML, "players");
 }

@@ -74,11 +74,17 @@ static void add_arrival_rate(struct document *document, const json_t *traffic, d
 static void add_flows(struct document *document, const json_t *result, unsigned shown, size_t most)
 {
     static const struct field fields[] = {
-        { "Arrived", "delivered", IN_ALL },        { "Dropped", "dropped", IN_PAGES },
-        { "Delay p50", "delay_ms.p50", IN_PAGES }, { "Delay p99", "delay_ms.p99", IN_PAGES },
-        { "Jitter", "jitter_ms", IN_PAGES },       { "Gap p50", "gap_ms.p50", IN_ALL },
-        { "Gap max", "gap_ms.max", IN_ALL },       { "Batch period", "batch.period_ms", IN_PAGES },
-        { "Goodput", "goodput_bps", IN_PAGES },    { NULL, NULL, 0 },
+        { "Arrived", "delivered", IN_ALL },
+        { "Dropped", "dropped", IN_PAGES },
+        { "Missing", "missing", IN_PAGES },
+        { "Delay p50", "delay_ms.p50", IN_PAGES },
+        { "Delay p99", "delay_ms.p99", IN_PAGES },
+        { "Jitter", "jitter_ms", IN_PAGES },
+        { "Gap p50", "gap_ms.p50", IN_ALL },
+        { "Gap max", "gap_ms.max", IN_ALL },
+        { "Batch period", "batch.period_ms", IN_PAGES },
+        { "Goodput", "goodput_bps", IN_PAGES },
+        { NULL, NULL, 0 },
     };
     bool captured = json_object_get(result, "kind");
     const json_t *flows = json_object_get(result, "flows");
@@ -87,6 +93,8 @@ static void add_flows(struct document *document, const json_t *result, unsigned 
     struct block *table = document_block(document, BLOCK_TABLE, shown);
     block_column(table, "Flow", false, IN_ALL);
     table_add_fields(table, fields, chosen);
+    if (json_object_get(json_array_get(flows, 0), "missing"))
+        table->columns[2].shown = 0; /* a capture sees no drops, only what is missing */
     size_t index;
     json_array_foreach(chosen, index, flow) {
         char *from = flow_end_name(flow, "from"), *to = flow_end_name(flow, "to");

@@ -37,6 +37,7 @@ function drawRaster(frame, rows) {
   });
   fill(frame, BLUE, singles);
   fill(frame, AMBER, groups);
+  stroke(frame, "var(--stripe)", crosses, { "stroke-width": 4 });
   stroke(frame, RED, crosses);
 }
 

@@ -80,6 +80,8 @@ class Reports(Case):
                          r"other traffic took [\d.]+ times as long\.\nBystanders on")
         self.assertNotIn("other traffic", self.sim_text("bridged-lan"))
         self.assertRegex(self.sim_text("3g", "--topology", "state-all"), r"each other \d+ ms late")
+        self.assertRegex(" ".join(self.sim_text("3g", "--topology", "server-repeat").split()),
+                         r"the host lags 3\d\d ms less than the others")
 
     def test_a_trade_stars_the_smoothest_only_if_there_is_one(self):
         text = self.lagbench("compare", "3g", "lan", "--topology", "p2p,rollback", "--seeds", 3,
