@@ -172,7 +172,7 @@ int64_t network_least_delay(const struct network *network)
         least_ns =
             time_min(least_ns, known ? medium->kind->least_delay(medium, network->last_peer) : 0);
     }
-    return least_ns;
+    return time_min(least_ns, LIMIT_DURATION_NS);
 }
 
 void network_outage(struct medium *medium, uint32_t peer, int64_t until_ns)

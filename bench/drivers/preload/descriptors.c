@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "bench/drivers/preload/clock.h"
+#include "bench/drivers/preload/hooks.h"
 #include "bench/drivers/preload/sockets.h"
 #include "bench/drivers/preload/wait.h"
 
@@ -65,6 +66,36 @@ enum descriptor_kind descriptor_kind(int fd)
 bool descriptor_is_outside(enum descriptor_kind kind)
 {
     return kind != DESCRIPTOR_INSIDE && kind != DESCRIPTOR_NETWORK && kind != DESCRIPTOR_FILE;
+}
+
+static uint64_t examined, networked, quiet;
+static uint32_t quiet_since;
+
+uint64_t descriptors_quiet(void)
+{
+    if (quiet_since != here.station->arrivals)
+        quiet = 0;
+    quiet_since = here.station->arrivals;
+    return quiet;
+}
+
+void descriptors_note_unreadable(uint64_t descriptors)
+{
+    for (uint64_t rest = descriptors & ~examined; rest; rest &= rest - 1) {
+        if (socket_of(__builtin_ctzll(rest)))
+            networked |= rest & -rest;
+    }
+    examined |= descriptors;
+    quiet = descriptors_quiet() | (descriptors & networked);
+}
+
+void descriptors_forget(unsigned first, unsigned last)
+{
+    timers_forget_descriptors(first, last);
+    for (unsigned fd = first; fd <= last && fd < QUIET_DESCRIPTORS; fd++)
+        examined &= ~(UINT64_C(1) << fd);
+    networked &= examined;
+    quiet &= examined;
 }
 
 bool descriptor_blocks(int fd)

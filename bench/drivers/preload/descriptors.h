@@ -17,8 +17,18 @@ enum descriptor_kind {
     DESCRIPTOR_SERVICE, /* a Unix socket to a display, sound server or the like */
 };
 
+enum { QUIET_DESCRIPTORS = 64 };
+
 enum descriptor_kind descriptor_kind(int fd);
 bool descriptor_is_outside(enum descriptor_kind kind);
+/*
+ * Games poll an empty socket a thousand times a second. These remember, as a bit for each of the
+ * first 64 descriptors, the sockets that were found empty and have had no arrival since.
+ */
+uint64_t descriptors_quiet(void);
+void descriptors_note_unreadable(uint64_t descriptors);
+void descriptors_forget(unsigned first, unsigned last);
+
 bool descriptor_blocks(int fd);
 bool descriptor_is_ready(int fd, short events);
 

@@ -73,7 +73,7 @@ static int spawn_program(struct launch launch, char *const *variables)
     executable_check(path);
     pid_t unused;
     launch.pid = launch.pid ? launch.pid : &unused;
-    struct task *child = scheduled() ? process_reserve() : NULL;
+    struct task *child = scheduled() ? process_reserve_child() : NULL;
     int error = environment_lend(path, launch.arguments, variables, child, start_as_child, &launch);
     if (child)
         process_welcome(child, error ? -1 : *launch.pid);

@@ -1,10 +1,11 @@
 /* Opening, locking and closing files. */
 #include <fcntl.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "bench/drivers/preload/hooks.h"
+#include "bench/drivers/preload/descriptors.h"
 #include "bench/drivers/preload/wait.h"
 
 /* The other party may be another peer, which wakes nobody here. */
@@ -113,36 +114,44 @@ WRAP(int, lockf, int fd, int command, off_t length)
 }
 ALIAS(lockf64, lockf);
 
-/* A timerfd stops when its descriptor is closed, or it would write to whatever takes its number. */
+/* What is known of a descriptor must not pass to whatever takes its number. */
 WRAP(int, close, int fd)
 {
-    timers_forget_descriptors((unsigned)fd, (unsigned)fd);
+    descriptors_forget((unsigned)fd, (unsigned)fd);
     return REAL(close)(fd);
+}
+
+WRAP(int, fclose, FILE *stream)
+{
+    int saved_errno = errno, fd = fileno(stream);
+    errno = saved_errno;
+    descriptors_forget((unsigned)fd, (unsigned)fd);
+    return REAL(fclose)(stream);
 }
 
 WRAP(int, close_range, unsigned first, unsigned last, int flags)
 {
     if (!((unsigned)flags & CLOSE_RANGE_CLOEXEC))
-        timers_forget_descriptors(first, last);
+        descriptors_forget(first, last);
     return REAL(close_range)(first, last, flags);
 }
 
 WRAP(void, closefrom, int first)
 {
-    timers_forget_descriptors((unsigned)first, UINT_MAX);
+    descriptors_forget((unsigned)first, UINT_MAX);
     REAL(closefrom)(first);
 }
 
 WRAP(int, dup2, int from, int to)
 {
     if (from != to)
-        timers_forget_descriptors((unsigned)to, (unsigned)to);
+        descriptors_forget((unsigned)to, (unsigned)to);
     return REAL(dup2)(from, to);
 }
 
 WRAP(int, dup3, int from, int to, int flags)
 {
     if (from != to)
-        timers_forget_descriptors((unsigned)to, (unsigned)to);
+        descriptors_forget((unsigned)to, (unsigned)to);
     return REAL(dup3)(from, to, flags);
 }

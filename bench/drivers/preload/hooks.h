@@ -14,7 +14,9 @@ void fork_child_begins(void);
 void become_stray(void);
 /* Tells the driver to watch for this process's end. */
 void announce_exit(void);
+/* A task for a new thread, or for a new process. */
 struct task *process_reserve(void);
+struct task *process_reserve_child(void);
 /* Waits for the new process of a reserved task to take it. Below 1, gives the task back. */
 void process_welcome(struct task *task, pid_t pid);
 
@@ -35,8 +37,5 @@ bool tool_has_started_us(void);
 
 /* random.c */
 void random_fill(void *bytes, size_t size);
-
-/* signals.c: after sending a signal to `target`, as kill names it. */
-void signal_was_sent(pid_t target, int number);
 
 #endif

@@ -40,6 +40,23 @@ static bool service_answered(struct pollfd *fd, const struct timespec *length)
     return REAL(poll)(fd, 1, 0) > 0;
 }
 
+static int poll_now(struct pollfd *fds, nfds_t count)
+{
+    uint64_t reading = 0;
+    bool only_reading = count > 0;
+    for (nfds_t i = 0; i < count && only_reading; i++) {
+        only_reading = (unsigned)fds[i].fd < QUIET_DESCRIPTORS && fds[i].events == POLLIN;
+        reading |= UINT64_C(1) << (unsigned)fds[i].fd % QUIET_DESCRIPTORS;
+        fds[i].revents = 0;
+    }
+    if (only_reading && !(reading & ~descriptors_quiet()))
+        return 0;
+    int ready = REAL(poll)(fds, count, 0);
+    if (ready == 0 && only_reading)
+        descriptors_note_unreadable(reading);
+    return ready;
+}
+
 WRAP(int, ppoll, struct pollfd *fds, nfds_t count, const struct timespec *length,
      const sigset_t *mask)
 {
@@ -49,7 +66,7 @@ WRAP(int, ppoll, struct pollfd *fds, nfds_t count, const struct timespec *length
         return 1;
     struct wait wait = polling_until(deadline_after(length), mask);
     for (;;) {
-        int ready = REAL(poll)(fds, count, 0);
+        int ready = poll_now(fds, count);
         if (ready != 0)
             return ready;
         for (nfds_t i = 0; will_block(&wait) && i < count; i++)
@@ -90,6 +107,21 @@ static bool set_looks_outside(const unsigned long *words, int count)
     return false;
 }
 
+static int select_now(int count, fd_set *sets[3])
+{
+    bool only_reading = sets[0] && !sets[1] && !sets[2] && count > 0 && count < NFDBITS;
+    uint64_t reading =
+        only_reading ? (uint64_t)sets[0]->fds_bits[0] & ((UINT64_C(1) << count) - 1) : 0;
+    if (only_reading && !(reading & ~descriptors_quiet())) {
+        sets[0]->fds_bits[0] = 0;
+        return 0;
+    }
+    int ready = REAL(pselect)(count, sets[0], sets[1], sets[2], &no_time, NULL);
+    if (ready == 0)
+        descriptors_note_unreadable(reading);
+    return ready;
+}
+
 /* The sets may be longer or shorter than an fd_set. */
 static int select_until(int count, fd_set *sets[3], struct wait wait)
 {
@@ -100,7 +132,7 @@ static int select_until(int count, fd_set *sets[3], struct wait wait)
             memcpy(asked[i], sets[i], words * sizeof(long));
     }
     for (;;) {
-        int ready = REAL(pselect)(count, sets[0], sets[1], sets[2], &no_time, NULL);
+        int ready = select_now(count, sets);
         if (ready != 0)
             return ready;
         for (int i = 0; will_block(&wait) && i < 3; i++)

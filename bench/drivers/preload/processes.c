@@ -20,6 +20,14 @@ struct task *process_reserve(void)
     return task;
 }
 
+struct task *process_reserve_child(void)
+{
+    station_shield(here.station);
+    for (uint32_t i = 0; i < here.station->task_count; i++)
+        here.station->tasks[i].is_parent |= here.station->tasks[i].pid == self->pid;
+    return process_reserve();
+}
+
 void process_welcome(struct task *task, pid_t pid)
 {
     int saved_errno = errno;
@@ -65,7 +73,7 @@ WRAP(pid_t, fork, void)
 {
     if (!scheduled())
         return REAL(fork)();
-    struct task *child = process_reserve();
+    struct task *child = process_reserve_child();
     unborn = child;
     pid_t pid = REAL(fork)();
     unborn = NULL;

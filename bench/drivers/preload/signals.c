@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "bench/drivers/preload/clock.h"
-#include "bench/drivers/preload/hooks.h"
 #include "bench/drivers/preload/wait.h"
 
 static bool is_target(pid_t pid, pid_t target)
@@ -13,7 +12,15 @@ static bool is_target(pid_t pid, pid_t target)
     return getpgid(pid) == (target == 0 ? getpgrp() : -target);
 }
 
-void signal_was_sent(pid_t target, int number)
+/* Whether this thread takes turns. */
+static bool prepare_to_send(int number)
+{
+    if (scheduled() && number != 0)
+        station_shield(here.station);
+    return self != NULL;
+}
+
+static void signal_was_sent(pid_t target, int number)
 {
     struct station *station = here.station;
     int saved_errno = errno;
@@ -34,7 +41,7 @@ void signal_was_sent(pid_t target, int number)
 
 WRAP(int, kill, pid_t target, int number)
 {
-    bool in_turn = scheduled();
+    bool in_turn = prepare_to_send(number);
     int result = REAL(kill)(target, number);
     if (in_turn && result == 0)
         signal_was_sent(target, number);
@@ -48,7 +55,7 @@ WRAP(int, killpg, pid_t group, int number)
 
 WRAP(int, sigqueue, pid_t target, int number, union sigval value)
 {
-    bool in_turn = scheduled();
+    bool in_turn = prepare_to_send(number);
     int result = REAL(sigqueue)(target, number, value);
     if (in_turn && result == 0)
         signal_was_sent(target, number);
@@ -57,14 +64,14 @@ WRAP(int, sigqueue, pid_t target, int number, union sigval value)
 
 WRAP(int, pthread_kill, pthread_t thread, int number)
 {
-    if (scheduled() && number != 0)
+    if (prepare_to_send(number) && number != 0)
         station_signal(here.station, self->pid);
     return REAL(pthread_kill)(thread, number);
 }
 
 WRAP(int, tgkill, pid_t pid, pid_t tid, int number)
 {
-    if (scheduled() && number != 0)
+    if (prepare_to_send(number) && number != 0)
         station_signal(here.station, pid);
     return REAL(tgkill)(pid, tid, number);
 }

@@ -364,6 +364,7 @@ WRAP(int, shutdown, int fd, int how)
         return REAL(shutdown)(fd, how);
     if (how != SHUT_WR)
         REAL(shutdown)(fd, SHUT_RD);
+    here.station->arrivals++;
     if (scheduled())
         station_wake(here.station, WAKE_NETWORK, here.station->now_ns);
     return socket->connected ? 0 : failure(ENOTCONN);

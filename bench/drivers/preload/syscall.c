@@ -73,6 +73,8 @@ WRAP(long, syscall, long number, ...)
     switch (number) {
     case SYS_futex:
         return scheduled() ? futex(given) : pass_on(number, given);
+    case SYS_close:
+        return close(fd);
     case SYS_getrandom:
         return getrandom(given[0].pointer, (size_t)given[1].number, (unsigned)given[2].number);
     case SYS_sendmmsg:

@@ -70,6 +70,7 @@ WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes,
         return REAL(pthread_create)(thread, attributes, routine, argument);
     struct birth birth = { .task = process_reserve(), .routine = routine, .argument = argument };
     birth.task->pid = self->pid;
+    birth.task->is_parent = self->is_parent;
     watch_for_end();
     signals_block(&birth.mask);
     int error = REAL(pthread_create)(thread, attributes, thread_begins, &birth);

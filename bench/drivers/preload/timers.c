@@ -61,6 +61,7 @@ static void notify(struct process_timer *timer)
     if (event->sigev_notify == SIGEV_THREAD || event->sigev_notify == SIGEV_NONE)
         return;
 
+    station_shield(here.station);
     siginfo_t info = { .si_signo = event->sigev_signo, .si_code = SI_TIMER };
     info.si_value = event->sigev_value;
     if (event->sigev_notify == SIGEV_THREAD_ID)

@@ -31,12 +31,37 @@ void end_if_orphaned(void)
         kernel_call(SYS_kill, getpid(), SIGKILL);
 }
 
-static void await_turn(void)
+struct shield {
+    bool raised;
+    sigset_t own_mask;
+};
+
+static void shield_raise(struct shield *shield)
 {
-    while (!atomic_exchange(&self->go, 0)) {
-        if (!kernel_await(&self->go, 0, NS_PER_S))
+    if (!shield->raised)
+        signals_block(&shield->own_mask);
+    shield->raised = true;
+}
+
+static void await_turn(struct shield *shield)
+{
+    /* In a run, a keeper ends the peers if the driver dies. */
+    int64_t patience_ns = here.world->replaying ? NS_PER_S : TIME_NEVER;
+    /* A signal from beyond the run may come at any time; its handler then takes no turns. */
+    struct task *task = self;
+    self = NULL;
+    for (uint32_t go; (go = atomic_exchange(&task->go, 0)) != GO_RUN;) {
+        if (go == GO_SHIELD) {
+            shield_raise(shield);
+            task->exposed = false;
+            kernel_wake(&task->exposed);
+        } else if (!kernel_await(&task->go, 0, patience_ns)) {
             end_if_orphaned();
+        }
     }
+    task->exposed = false;
+    self = task;
+
     /* An ending thread frees memory on its way out; what malloc gives next depends on that. */
     struct station *station = here.station;
     while (station->leaving_tid != 0 &&
@@ -47,10 +72,10 @@ static void await_turn(void)
 
 static void await_turn_without_signals(void)
 {
-    sigset_t saved;
-    signals_block(&saved);
-    await_turn();
-    signals_restore(&saved);
+    struct shield shield = { .raised = false };
+    shield_raise(&shield);
+    await_turn(&shield);
+    signals_restore(&shield.own_mask);
 }
 
 void arrive_and_wait(void)
@@ -128,7 +153,7 @@ static void replay_turn_begins(void)
     }
 }
 
-/* Signals are blocked meanwhile, so that handlers too run only in turn. True if interrupted. */
+/* Signal handlers too run only in turn. True if one has interrupted the wait. */
 static bool park(int64_t due_ns, const struct wait *wait)
 {
     struct station *station = here.station;
@@ -137,16 +162,20 @@ static bool park(int64_t due_ns, const struct wait *wait)
     self->due_ns = time_min(due_ns, timers_due_ns());
     self->wakes = wait->wakes;
     struct turn turn = turn_after(here.world, station);
-    if (turn.task != self || self->signalled || timers_due_ns() <= station->now_ns) {
-        sigset_t saved;
-        signals_block(&saved);
-        if (turn.task != self) {
-            turn_give(here.world, station, turn);
-            await_turn();
-        }
+    struct shield shield;
+    shield.raised = false;
+    if (turn.task != self) {
+        if (self->is_parent || self->signalled || here.world->pace != PACE_VIRTUAL)
+            shield_raise(&shield);
+        self->exposed = !shield.raised;
+        turn_give(here.world, station, turn);
+        await_turn(&shield);
+    }
+    if (shield.raised || self->signalled || timers_due_ns() <= station->now_ns) {
+        shield_raise(&shield);
         timers_fire();
-        ended = interrupted(wait, &saved);
-        signals_restore(&saved);
+        ended = interrupted(wait, &shield.own_mask);
+        signals_restore(&shield.own_mask);
     }
     if (here.world->replaying)
         replay_turn_begins();

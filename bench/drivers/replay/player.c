@@ -100,8 +100,9 @@ bool player_reap(struct player *player)
     return pid == 0;
 }
 
-void player_terminate(const struct station *station)
+void player_terminate(struct station *station)
 {
+    station_shield(station);
     for (const struct task *task = station->tasks; task < station->tasks + station->task_count;
          task++) {
         if (task->used && task->pid > 0)

@@ -22,7 +22,7 @@ bool player_start(struct player *player, struct host *host, const struct recorde
 /* Reaps what has ended, and notes whether the `sh` has. False once nothing is left. */
 bool player_reap(struct player *player);
 /* Sends SIGTERM to the peer's processes, but not to a tool that is one of its own. */
-void player_terminate(const struct station *station);
+void player_terminate(struct station *station);
 void player_stop(struct player *player);
 
 #endif

@@ -139,6 +139,7 @@ void deliveries_make(struct deliveries *deliveries, struct station *station, int
         }
     }
     if (taken && deliveries->world->pace != PACE_FREE) {
+        station->arrivals++;
         station_wake(station, WAKE_NETWORK, at_ns);
         station_announce(deliveries->world, station);
     }

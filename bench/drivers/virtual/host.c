@@ -123,6 +123,8 @@ bool host_open(struct host *host, const struct host_setup *setup, struct error *
                            .sightings = allocate(setup->peer_count, sizeof *host->sightings),
                            .taken = allocate(RING_BYTES, 1) };
     confine_warn(setup->pace != PACE_FREE, setup->warnings);
+    if (setup->pace == PACE_VIRTUAL)
+        core_claim(&host->core);
     return make_world(host, error) && name_library(host, error) &&
            deliveries_open(&host->deliveries, host->world, error);
 }
@@ -131,6 +133,7 @@ void host_close(struct host *host)
 {
     if (!host->taken)
         return;
+    core_release(&host->core);
     deliveries_close(&host->deliveries);
     if (host->world)
         munmap(host->world, host->world->size);

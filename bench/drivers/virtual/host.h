@@ -2,6 +2,7 @@
 #ifndef LAGBENCH_DRIVERS_VIRTUAL_HOST_H
 #define LAGBENCH_DRIVERS_VIRTUAL_HOST_H
 
+#include "bench/drivers/virtual/core.h"
 #include "bench/drivers/virtual/deliveries.h"
 #include "bench/drivers/world/turns.h"
 
@@ -28,6 +29,7 @@ struct host {
     struct world *world;
     int world_fd, library_fd;
     struct deliveries deliveries;
+    struct core_claim core;
     struct sighting *sightings; /* by peer, from 0 */
     uint8_t *taken;             /* a ring's worth */
     struct error refusal;       /* what a peer did that needs namespaces */

@@ -249,6 +249,8 @@ bool stage_conclude(struct stage *stage, struct error *error)
         return false;
     }
 
+    for (uint32_t peer = 1; peer <= stage->plan->count; peer++)
+        station_shield(host_station(host, peer));
     peer_group_terminate(stage->group, now_ns);
     for (uint32_t peer = 1; peer <= stage->plan->count; peer++)
         recording_add(

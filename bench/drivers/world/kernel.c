@@ -17,7 +17,8 @@ long (*kernel_call)(long number, ...) = syscall;
 bool kernel_await(_Atomic uint32_t *word, uint32_t value, int64_t patience_ns)
 {
     struct timespec patience = { patience_ns / NS_PER_S, patience_ns % NS_PER_S };
-    return kernel_call(SYS_futex, word, FUTEX_WAIT, value, &patience, NULL, 0) == 0 ||
+    return kernel_call(SYS_futex, word, FUTEX_WAIT, value,
+                       patience_ns == TIME_NEVER ? NULL : &patience, NULL, 0) == 0 ||
            errno != ETIMEDOUT;
 }
 
@@ -79,11 +80,22 @@ void process_await_end(pid_t pid)
     }
 }
 
-bool thread_is_asleep(pid_t pid, pid_t tid)
+static char thread_state(pid_t pid, pid_t tid)
 {
     struct proc_file status;
     proc_read(&status, pid, tid, "status");
-    return *status_field(&status, "\nState:\t") == 'S';
+    return *status_field(&status, "\nState:\t");
+}
+
+bool thread_is_asleep(pid_t pid, pid_t tid)
+{
+    return thread_state(pid, tid) == 'S';
+}
+
+bool thread_will_run(pid_t pid, pid_t tid)
+{
+    char state = thread_state(pid, tid);
+    return state == 'R' || state == 'S' || state == 'D';
 }
 
 bool process_has_pending(pid_t pid, int signal_number)

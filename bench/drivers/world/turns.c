@@ -124,7 +124,7 @@ void turn_give(struct world *world, struct station *from, struct turn turn)
         atomic_store(&world->running, turn.station->peer);
     if (turn.task->exiting)
         world_ring(world);
-    atomic_store(&turn.task->go, 1);
+    atomic_store(&turn.task->go, GO_RUN);
     kernel_wake(&turn.task->go);
 }
 
@@ -158,6 +158,19 @@ void station_wake(struct station *station, uint32_t wakes, int64_t at_ns)
         struct task *task = &station->tasks[i];
         if (task->wakes & wakes)
             task->due_ns = time_min(task->due_ns, at_ns);
+    }
+}
+
+void station_shield(struct station *station)
+{
+    for (struct task *task = station->tasks; task < station->tasks + station->task_count; task++) {
+        if (!task->used || !task->exposed ||
+            !atomic_compare_exchange_strong(&task->go, &(uint32_t){ 0 }, GO_SHIELD))
+            continue;
+        kernel_wake(&task->go);
+        while (task->exposed && (kernel_await(&task->exposed, 1, 10 * NS_PER_MS) ||
+                                 thread_will_run(task->pid, task->tid)))
+            continue;
     }
 }
 

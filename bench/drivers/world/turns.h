@@ -39,6 +39,11 @@ struct task *station_add_task(struct station *station);
 void station_remove_task(struct task *task);
 /* Makes the tasks that wait for any of `wakes` due. */
 void station_wake(struct station *station, uint32_t wakes, int64_t at_ns);
+/*
+ * Before sending a signal: has every waiting task block its signals, so that it takes them in its
+ * own turn. To do that at every wait would make a hand-off a quarter slower.
+ */
+void station_shield(struct station *station);
 /* Makes the tasks of a process, or with 0 all, due and has them look for signals. */
 void station_signal(struct station *station, pid_t pid);
 /* Removes the tasks of a process that is gone, and lets the others notice. */

@@ -44,13 +44,17 @@ enum {
     WAKE_FILES = 2,   /* another task has run, and may have changed a pipe or the like */
 };
 
+enum { GO_RUN = 1, GO_SHIELD = 2 };
+
 struct task {
-    _Atomic uint32_t go;      /* futex: its turn has come */
+    _Atomic uint32_t go;      /* futex: its turn has come, or it is to block its signals */
+    _Atomic uint32_t exposed; /* futex: it waits without having blocked them */
     _Atomic uint32_t arrived; /* futex: its new process has loaded the library */
     pid_t pid, tid;
     int64_t due_ns; /* TIME_NEVER while it runs, and when it is unused */
     uint32_t wakes;
     bool used;
+    bool is_parent;         /* its process has had children, so the kernel may signal it */
     bool signalled;         /* a signal may be pending */
     bool cancelled;         /* pthread_cancel awaits its turn */
     _Atomic bool exiting;   /* its process is about to end */
@@ -136,6 +140,7 @@ struct station {
     struct file_identity input, outputs[2], tics;
 
     uint32_t socket_count;
+    uint32_t arrivals; /* goes up whenever one of them may have become readable */
     _Atomic bool has_bound;
     uint32_t address_count;
     struct station_address addresses[LIMIT_INTERFACES];

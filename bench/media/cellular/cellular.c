@@ -91,6 +91,16 @@ static size_t cellular_backlog(const struct medium *medium, uint32_t member)
     return cellular->phones[member].bearers[UP].queue.count;
 }
 
+static int64_t cellular_least_delay(struct medium *medium, uint32_t peer_count)
+{
+    (void)peer_count;
+    const struct cellular *cellular = medium->state;
+    int64_t least_ns = TIME_NEVER;
+    for (uint32_t i = 0; i < medium->member_count; i++)
+        least_ns = time_min(least_ns, cellular_core_delay_ns(&cellular->phones[i].values));
+    return least_ns;
+}
+
 static void cellular_report(struct medium *medium, int64_t end_ns, struct figure_sink *sink)
 {
     (void)end_ns;
@@ -115,6 +125,7 @@ const struct medium_kind cellular_medium = {
     .configure = cellular_configure,
     .send = cellular_send,
     .backlog = cellular_backlog,
+    .least_delay = cellular_least_delay,
     .report = cellular_report,
     .release = cellular_release,
 };

@@ -147,6 +147,13 @@ static void release(struct medium *medium)
 
 static const struct setting_table *const tables[] = { &wifi_table, NULL };
 
+/* Every packet goes on the air, and no preamble is shorter. */
+static int64_t least_delay(struct medium *medium, uint32_t peer_count)
+{
+    (void)medium, (void)peer_count;
+    return 20 * NS_PER_US;
+}
+
 const struct medium_kind wifi_medium = {
     .name = "wifi",
     .summary = "One shared 802.11 channel: airtime, backoff, collisions, retries and beacons",
@@ -156,6 +163,7 @@ const struct medium_kind wifi_medium = {
     .configure = configure,
     .send = send_packet,
     .backlog = backlog,
+    .least_delay = least_delay,
     .report = report,
     .release = release,
 };
