@@ -19,3 +19,16 @@ $(BUILD)/obj/pic/%.o: %.c $(BUILD)/flags.txt
 	@mkdir -p $(@D)
 	@echo "  CC $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(PRELOAD_FLAGS) -MMD -MP -c -o $@ $<
+
+test-build: $(addprefix $(BUILD)/programs/,unruly_static desync-game desync-game-fixed)
+
+$(BUILD)/programs/waits: PROGRAM_LIBRARIES = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -lrt
+$(BUILD)/programs/sdl_keys: PROGRAM_LIBRARIES = -lSDL2
+
+$(BUILD)/programs/unruly_static: tests/programs/unruly.c
+	@mkdir -p $(@D)
+	@$(CC) -static -pthread -o $@ $<
+
+$(BUILD)/programs/desync-game $(BUILD)/programs/desync-game-fixed: examples/desync-game.c
+	@mkdir -p $(@D)
+	@$(CC) $(WARNINGS) -g $(if $(findstring fixed,$(@F)),-DREPEATS=16) -o $@ $<

@@ -48,7 +48,7 @@ static enum descriptor_kind classify(int fd, const struct stat *status)
     if (S_ISSOCK(status->st_mode))
         return socket_kind(fd);
     struct statfs system;
-    if (S_ISCHR(status->st_mode) || station->has_strays ||
+    if (S_ISCHR(status->st_mode) || station->strays > 0 ||
         (S_ISFIFO(status->st_mode) && fstatfs(fd, &system) == 0 && system.f_type != PIPEFS_MAGIC))
         return DESCRIPTOR_OUTSIDE;
     return DESCRIPTOR_INSIDE;

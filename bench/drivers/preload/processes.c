@@ -45,7 +45,7 @@ void process_welcome(struct task *task, pid_t pid)
 void become_stray(void)
 {
     self = NULL;
-    here.station->has_strays = true;
+    here.station->strays++;
     outbox_warn("started %s in a way that lagbench cannot follow: that process keeps real time, "
                 "and the run may not repeat",
                 program_invocation_short_name);
@@ -123,7 +123,7 @@ static struct wait child_wait(int options)
 {
     return (struct wait){ .deadline_ns = options & WNOHANG ? 0 : TIME_NEVER,
                           .interruption = INTERRUPT_UNLESS_RESTART,
-                          .outside = here.station->has_strays };
+                          .outside = here.station->strays > 0 };
 }
 
 WRAP(pid_t, wait4, pid_t which, int *status, int options, struct rusage *usage)

@@ -82,7 +82,7 @@ WRAP(int, sigsuspend, const sigset_t *mask)
         return REAL(sigsuspend)(mask);
     struct wait wait = { .deadline_ns = TIME_NEVER,
                          .interruption = INTERRUPT_ALWAYS,
-                         .outside = here.station->has_strays,
+                         .outside = here.station->strays > 0,
                          .mask = mask };
     while (wait_more(&wait) == 0 && !(wait.outside && wait_take_signals(mask)))
         continue;

@@ -90,6 +90,7 @@ void rejoin(void)
     int saved_errno = errno;
     self->set_aside = false;
     self->due_ns = 0;
+    here.station->strays--;
     world_ring(here.world);
     await_turn_without_signals();
     errno = saved_errno;

@@ -73,7 +73,7 @@ static void set_aside(struct host *host, struct station *station, struct task *t
                  station->peer, name_of(task->pid).text);
     task->set_aside = true;
     task->due_ns = TIME_NEVER;
-    station->has_strays = true;
+    station->strays++;
     turn_give(host->world, station, turn_after(host->world, station));
 }
 

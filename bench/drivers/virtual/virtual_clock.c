@@ -7,6 +7,7 @@
 #include "bench/drivers/world/kernel.h"
 
 #define CHORE_INTERVAL_NS (50 * NS_PER_MS) /* of real time */
+#define PACED_STEP_NS (2 * NS_PER_MS)
 /* With no duration, this long without a packet or a tic may mean that nobody will ever finish. */
 #define SILENCE_NS (300 * NS_PER_S)
 
@@ -18,6 +19,7 @@ struct play {
     int64_t end_ns;                    /* of the scenario */
     int64_t active_ns, active_wall_ns; /* when a peer last did something that shows */
     int64_t chores_wall_ns;
+    int64_t paced_ns; /* how far the run has been held to real time */
 };
 
 static void note_activity(struct play *play)
@@ -107,10 +109,10 @@ static uint32_t first_unfinished(const struct stage *stage)
     return peer;
 }
 
-static bool anyone_set_aside(const struct world *world)
+static bool has_strays(const struct world *world)
 {
     for (uint32_t i = 0; i < world->peer_count; i++) {
-        if (world->stations[i].has_strays)
+        if (world->stations[i].strays > 0)
             return true;
     }
     return false;
@@ -122,7 +124,7 @@ static void watch_silence(struct play *play, int64_t first_due_ns, int64_t wall_
     if (play->active_wall_ns == 0)
         play->active_wall_ns = wall_ns;
     int64_t silent_ns = events_now(play->events) - play->active_ns;
-    bool hopeless = first_due_ns == TIME_NEVER && !anyone_set_aside(play->world);
+    bool hopeless = first_due_ns == TIME_NEVER && !has_strays(play->world);
     if (play->end_ns != TIME_NEVER || silent_ns < SILENCE_NS ||
         (!hopeless && wall_ns - play->active_wall_ns < host->setup.watchdog_ns))
         return;
@@ -138,8 +140,13 @@ static void do_chores(struct play *play, int64_t first_due_ns)
 {
     int64_t wall_ns = wall_clock_ns();
     watch_silence(play, first_due_ns, wall_ns);
-    if (wall_ns - play->chores_wall_ns < CHORE_INTERVAL_NS)
+    /* What takes no turns keeps real time, so the others must not race ahead of it. */
+    bool paced = has_strays(play->world);
+    if (paced)
+        kernel_sleep(time_min(events_now(play->events) - play->paced_ns, PACED_STEP_NS));
+    else if (wall_ns - play->chores_wall_ns < CHORE_INTERVAL_NS)
         return;
+    play->paced_ns = events_now(play->events);
     supervise(&play->stage->host);
     recording_keep_up(play->stage->recording);
     for (uint32_t i = 0; i < play->world->peer_count; i++)
@@ -153,7 +160,8 @@ static int64_t next_limit_ns(const struct play *play)
     int64_t limit_ns = play->stage->waits_for_server ? SERVER_PATIENCE_NS : TIME_NEVER;
     if (!play->scenario_runs)
         return limit_ns;
-    int64_t next_ns = time_min(events_next(play->events), events_now(play->events) + NS_PER_S);
+    int64_t step_ns = has_strays(play->world) ? PACED_STEP_NS : NS_PER_S;
+    int64_t next_ns = time_min(events_next(play->events), events_now(play->events) + step_ns);
     return time_min(limit_ns, play->stage->lead_ns + time_min(next_ns, play->end_ns));
 }
 

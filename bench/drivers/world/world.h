@@ -127,7 +127,7 @@ struct station {
     bool needs_driver;  /* it has sent, bound or ended something at now_ns */
     bool wrote_tics;
     bool listened;                  /* on TCP */
-    bool has_strays;                /* processes that take no turns */
+    _Atomic uint32_t strays;        /* processes, and threads set aside, that take no turns */
     _Atomic uint32_t running;       /* the task whose turn it is, from 1; 0 for none */
     _Atomic uint32_t turns;         /* goes up with every turn, for the watchdog */
     _Atomic pid_t lock;             /* of the ring and the sockets; the thread that holds it */

@@ -1,0 +1,47 @@
+/*
+ * What a peer in virtual time should not do. `unruly_static` is the same, linked statically.
+ *
+ *   unruly compute    never reads the clock or waits
+ *   unruly block      waits in a raw system call
+ *   unruly lock       waits in one for another thread, which needs time to pass
+ *   unruly escape     prints whether a raw system call gives it a real socket
+ *   unruly addresses  prints where its stack, heap and libraries lie
+ */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static int ends[2];
+
+static void *write_later(void *unused)
+{
+    sleep(1);
+    return write(ends[1], "", 1) == 1 ? unused : NULL;
+}
+
+int main(int count, char **words)
+{
+    const char *what = count > 1 ? words[1] : "";
+    pthread_t thread;
+    char byte;
+    for (volatile int forever = strcmp(what, "compute") == 0; forever;)
+        continue;
+    if (pipe(ends) != 0)
+        return 1;
+    if (strcmp(what, "lock") == 0)
+        pthread_create(&thread, NULL, write_later, NULL);
+    if (strcmp(what, "block") == 0 || strcmp(what, "lock") == 0)
+        printf("read %ld\n", syscall(SYS_read, ends[0], &byte, 1));
+    if (strcmp(what, "escape") == 0)
+        puts(syscall(SYS_socket, AF_INET, SOCK_DGRAM, 0) < 0 ? "no socket" : "a real socket");
+    if (strcmp(what, "addresses") == 0) {
+        void *heap = malloc(1);
+        printf("%p %p %p\n", (void *)&byte, heap, (void *)stdout);
+        free(heap);
+    }
+    return 0;
+}
