@@ -21,7 +21,7 @@ const struct flag preload_flags[] = {
       false },
     { "twice", NULL, "In virtual time, run the seed twice and name the first difference", false },
     { "watchdog", "TIME",
-      "In virtual time, the real time that a peer may take without waiting "
+      "In virtual time or with a journal, the real time that a peer may take without waiting "
       "(default 8s)",
       false },
     { 0 },
@@ -51,13 +51,15 @@ bool watchdog_read(const struct arguments *arguments, int64_t *watchdog_ns, stru
 static bool flags_agree(const struct arguments *arguments, const struct run_request *request,
                         struct error *error)
 {
-    static const char *const need_virtual_time[] = { "twice", "watchdog", "seeds" };
+    static const char *const need_virtual_time[] = { "twice", "seeds" };
     bool virtual_time = flag_given(arguments, "virtual-time");
     bool repeats = flag_given(arguments, "seeds") || flag_given(arguments, "twice");
     for (size_t i = 0; i < COUNT_OF(need_virtual_time); i++) {
         if (!virtual_time && flag_given(arguments, need_virtual_time[i]))
             return fail(error, "--%s needs --virtual-time", need_virtual_time[i]);
     }
+    if (flag_given(arguments, "watchdog") && !virtual_time && !flag_given(arguments, "journal"))
+        return fail(error, "--watchdog needs --virtual-time or --journal");
     if (first_given(arguments, sweep_flags) && !flag_given(arguments, "seeds"))
         return fail(error, "--%s needs --virtual-time and --seeds",
                     first_given(arguments, sweep_flags));

@@ -11,6 +11,7 @@
 #include "bench/drivers/preload/environment.h"
 #include "bench/drivers/preload/hooks.h"
 #include "bench/drivers/preload/outbox.h"
+#include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/wait.h"
 
 /* Far from all else, so that the program's own mappings land alike in a run and in its replay. */
@@ -72,8 +73,15 @@ static void note_first_descriptors(struct station *station)
 static void take_task(struct task *task)
 {
     struct station *station = here.station;
+    if (station->stand_ins == 0) {
+        pid_register(REAL(getppid)());
+        pid_register(own_pid());
+    } else if (task->arrived) {
+        pid_inherit(own_pid(), task->pid);
+    }
+    pids_choose();
     self = task;
-    task->pid = task->tid = getpid();
+    task->pid = task->tid = own_pid();
     task->thread = (uintptr_t)pthread_self();
     if (!task->arrived)
         arrive_and_wait();
@@ -96,7 +104,7 @@ static void start_program(struct task *task, bool under_tool)
     here.program = under_tool ? here.station->programs : ++here.station->programs;
     here.reader = under_tool ? here.station->readers : ++here.station->readers;
     if (here.world->replaying && here.program == here.world->playback.main_program) {
-        here.world->playback.main_pid = getpid();
+        here.world->playback.main_pid = own_pid();
         prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
         if (!under_tool)
             tool_start();
@@ -118,7 +126,7 @@ static void join(struct world *world, uint32_t peer, uint32_t task_index)
         note_first_descriptors(here.station);
 
     struct task *task = &here.station->tasks[task_index];
-    bool ours = task->used && (task->pid == getpid() || !task->arrived);
+    bool ours = task->used && (task->pid == own_pid() || !task->arrived);
     if (world->playback.tool_pid != 0 && !(ours && world->playback.tool_obeyed)) {
         if (!tool_has_started_us()) {
             here.world = NULL;

@@ -7,6 +7,7 @@
 #include "bench/drivers/preload/environment.h"
 #include "bench/drivers/preload/executable.h"
 #include "bench/drivers/preload/hooks.h"
+#include "bench/drivers/preload/pids.h"
 
 struct launch {
     const char *path;
@@ -56,9 +57,11 @@ static int replace_program(struct launch launch, char *const *variables)
 {
     if (!attached())
         return start_in_place(&launch, variables);
-    char found[PATH_MAX];
+    char found[PATH_MAX], room[PROC_PATH_BYTES];
+    launch.path = proc_path_real(launch.path, room);
     const char *path = launch.searches ? search_path(launch.path, found) : launch.path;
-    executable_check(path);
+    if (!executable_admit(path, true))
+        return failure(ENOENT);
     if (scheduled())
         timers_before_exec();
     return environment_lend(path, launch.arguments, variables, self, start_in_place, &launch);
@@ -70,13 +73,16 @@ static int spawn_program(struct launch launch, char *const *variables)
         return start_as_child(&launch, variables);
     char found[PATH_MAX];
     const char *path = launch.searches ? search_path(launch.path, found) : launch.path;
-    executable_check(path);
+    if (!executable_admit(path, false))
+        return ENOENT;
     pid_t unused;
     launch.pid = launch.pid ? launch.pid : &unused;
     struct task *child = scheduled() ? process_reserve_child() : NULL;
     int error = environment_lend(path, launch.arguments, variables, child, start_as_child, &launch);
     if (child)
         process_welcome(child, error ? -1 : *launch.pid);
+    if (error == 0)
+        *launch.pid = pid_shown(*launch.pid);
     return error;
 }
 

@@ -9,6 +9,7 @@
 #include "bench/drivers/preload/outbox.h"
 
 enum { MOST_INTERPRETERS = 4, HEAD_BYTES = 256, SECTION_NAMES_BYTES = 2048 };
+enum { LISTING_BYTES = 1 << 20 };
 
 /* The linker's name for this library's own header. */
 extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
@@ -43,6 +44,11 @@ static void find_loader(int fd, const ElfW(Ehdr) * header, char loader[HEAD_BYTE
     }
 }
 
+static bool is_loader(const char *path)
+{
+    return strncmp(basename(path), "ld-linux", strlen("ld-linux")) == 0;
+}
+
 /* NULL if there is nothing in the way. */
 static const char *obstacle(int fd, const char *path, const ElfW(Ehdr) * header)
 {
@@ -53,7 +59,7 @@ static const char *obstacle(int fd, const char *path, const ElfW(Ehdr) * header)
         return "a Go program, which makes its own system calls";
     char loader[HEAD_BYTES];
     find_loader(fd, header, loader);
-    if (!*loader && strncmp(basename(path), "ld-", strlen("ld-")) != 0)
+    if (!*loader && !is_loader(path))
         return "a static binary, which loads no libraries";
     if (strstr(loader, "ld-musl"))
         return "a program built for musl, not glibc";
@@ -62,9 +68,36 @@ static const char *obstacle(int fd, const char *path, const ElfW(Ehdr) * header)
     return NULL;
 }
 
-void executable_check(const char *path)
+/* Each would wait for the game, or stop it, without taking turns. */
+static void refuse_debugger(const char *path)
+{
+    static const char *const tools[] = { "gdb", "lldb", "strace", "ltrace", "valgrind", NULL };
+    for (const char *const *tool = tools; *tool; tool++) {
+        if (strcmp(basename(path), *tool) == 0 && access(path, X_OK) == 0)
+            outbox_refuse("runs %s, which cannot take turns with the game. Record the game alone "
+                          "with --journal, and then use `lagbench replay --under %s`",
+                          path, *tool);
+    }
+}
+
+/* Static, but the game that valgrind runs has the library, and ldconfig only prints a list. */
+static bool is_harmless(const char *path, bool in_place)
+{
+    if (here.world->pace == PACE_FREE && strstr(path, "/valgrind/"))
+        return true;
+    if (!in_place || strncmp(basename(path), "ldconfig", strlen("ldconfig")) != 0)
+        return false;
+    /* It keeps the turn to its end, so nobody reads the pipe before then. */
+    kernel_call(SYS_fcntl, STDOUT_FILENO, F_SETPIPE_SZ, LISTING_BYTES);
+    return true;
+}
+
+bool executable_admit(const char *path, bool in_place)
 {
     int saved_errno = errno;
+    bool admitted = true;
+    if (here.world->pace != PACE_FREE)
+        refuse_debugger(path);
     char interpreter[HEAD_BYTES];
     for (int depth = 0; depth < MOST_INTERPRETERS; depth++) {
         union {
@@ -79,7 +112,10 @@ void executable_check(const char *path)
             memcmp(head.text, ELFMAG, SELFMAG) == 0;
         const char *what = is_elf ? obstacle(fd, path, &head.header) : NULL;
         close(fd);
-        if (what)
+        /* ldd tries the loader of each kind of processor in turn. */
+        if (what && is_loader(path))
+            admitted = false;
+        else if (what && !is_harmless(path, in_place))
             outbox_refuse("runs %s, %s", path, what);
         if (strncmp(head.text, "#!", 2) != 0)
             break;
@@ -88,4 +124,5 @@ void executable_check(const char *path)
         path = memcpy(interpreter, name, strlen(name) + 1);
     }
     errno = saved_errno;
+    return admitted;
 }

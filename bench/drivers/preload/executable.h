@@ -2,7 +2,12 @@
 #ifndef LAGBENCH_DRIVERS_PRELOAD_EXECUTABLE_H
 #define LAGBENCH_DRIVERS_PRELOAD_EXECUTABLE_H
 
-/* Ends the run if the file, or the interpreter that it names, is one. */
-void executable_check(const char *path);
+#include <stdbool.h>
+
+/*
+ * Ends the run if the file, or the interpreter that it names, is one. False if the caller is to act
+ * as if it were missing. `in_place`: this process is about to become it.
+ */
+bool executable_admit(const char *path, bool in_place);
 
 #endif

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "bench/drivers/preload/descriptors.h"
+#include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/wait.h"
 
 /* The other party may be another peer, which wakes nobody here. */
@@ -34,6 +35,8 @@ static int open_pipe(int folder, const char *path, int flags)
 static int open_file(int folder, const char *path, int flags, mode_t mode)
 {
     struct stat status;
+    char room[PROC_PATH_BYTES];
+    path = proc_path_real(path, room);
     int saved_errno = errno;
     bool is_pipe = scheduled() && !(flags & (O_NONBLOCK | O_PATH | O_DIRECTORY)) &&
                    fstatat(folder, path, &status, 0) == 0 && S_ISFIFO(status.st_mode);
@@ -92,6 +95,8 @@ WRAP(int, fcntl, int fd, int command, ...)
     va_start(rest, command);
     void *argument = va_arg(rest, void *);
     va_end(rest);
+    if (command == F_SETOWN)
+        return REAL(fcntl)(fd, command, pid_real((pid_t)(intptr_t)argument));
     if ((command != F_SETLKW && command != F_OFD_SETLKW) || !scheduled())
         return REAL(fcntl)(fd, command, argument);
     struct wait wait = file_wait();

@@ -8,13 +8,14 @@
 
 #include "bench/core/memory.h"
 #include "bench/drivers/preload/clock.h"
+#include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/wait.h"
 
 void station_lock(sigset_t *saved)
 {
     if (!self)
         signals_block(saved);
-    pid_t thread = self ? self->tid : gettid();
+    pid_t thread = self ? self->tid : own_tid();
     for (pid_t holder = 0; !atomic_compare_exchange_weak(&here.station->lock, &holder, thread);) {
         kernel_sleep(NS_PER_US);
         /* One that was killed holding it has no more use for it. */

@@ -7,7 +7,11 @@
 
 #include "bench/drivers/preload/hooks.h"
 #include "bench/drivers/preload/outbox.h"
+#include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/wait.h"
+
+/* About what starting a program takes. */
+#define FORK_NS NS_PER_MS
 
 /* The task of the child that this thread is forking. */
 static _Thread_local struct task *unborn;
@@ -22,6 +26,7 @@ struct task *process_reserve(void)
 
 struct task *process_reserve_child(void)
 {
+    wait_spin_for(FORK_NS);
     station_shield(here.station);
     for (uint32_t i = 0; i < here.station->task_count; i++)
         here.station->tasks[i].is_parent |= here.station->tasks[i].pid == self->pid;
@@ -33,6 +38,8 @@ void process_welcome(struct task *task, pid_t pid)
     int saved_errno = errno;
     bool lives = pid > 0;
     task->pid = pid;
+    if (lives && pid != self->pid)
+        pid_register(pid);
     self->outside = true;
     while (lives && !task->arrived)
         lives = kernel_await(&task->arrived, 0, 10 * NS_PER_MS) || !process_is_gone(pid);
@@ -61,7 +68,7 @@ void fork_child_begins(void)
     }
     self = unborn;
     unborn = NULL;
-    self->pid = self->tid = getpid();
+    self->pid = self->tid = own_pid();
     self->thread = (uintptr_t)pthread_self();
     timers_after_fork();
     arrive_and_wait();
@@ -79,7 +86,7 @@ WRAP(pid_t, fork, void)
     unborn = NULL;
     if (pid != 0)
         process_welcome(child, pid);
-    return pid;
+    return pid_shown(pid);
 }
 /* A child that borrowed its parent's memory could not wait for its turn. */
 ALIAS(vfork, fork);
@@ -106,7 +113,7 @@ WRAP(int, daemon, int keep_folder, int keep_files)
 /* The process keeps the turn to its end, which only the driver can see. */
 __attribute__((destructor)) void announce_exit(void)
 {
-    if (!scheduled() || self->pid != getpid())
+    if (!scheduled() || self->pid != own_pid())
         return;
     self->exiting = true;
     world_ring(here.world);
@@ -128,8 +135,9 @@ static struct wait child_wait(int options)
 
 WRAP(pid_t, wait4, pid_t which, int *status, int options, struct rusage *usage)
 {
+    which = pid_real(which);
     if (!scheduled())
-        return REAL(wait4)(which, status, options, usage);
+        return pid_shown(REAL(wait4)(which, status, options, usage));
     struct wait wait = child_wait(options);
     /* A child's end comes before the SIGCHLD that tells of it. */
     for (int end = 0;; end = wait_more(&wait)) {
@@ -137,7 +145,7 @@ WRAP(pid_t, wait4, pid_t which, int *status, int options, struct rusage *usage)
         if (pid > 0 && usage)
             *usage = (struct rusage){ 0 };
         if (pid != 0 || end == ETIMEDOUT)
-            return pid;
+            return pid_shown(pid);
         if (end == EINTR)
             return failure(EINTR);
     }
@@ -160,6 +168,7 @@ WRAP(pid_t, wait, int *status)
 
 WRAP(int, waitid, idtype_t type, id_t id, siginfo_t *info, int options)
 {
+    id = (id_t)pid_real((pid_t)id);
     if (!scheduled())
         return REAL(waitid)(type, id, info, options);
     siginfo_t unused;
@@ -168,6 +177,7 @@ WRAP(int, waitid, idtype_t type, id_t id, siginfo_t *info, int options)
     for (int end = 0;; end = wait_more(&wait)) {
         info->si_pid = 0;
         int result = REAL(waitid)(type, id, info, options | WNOHANG);
+        info->si_pid = pid_shown(info->si_pid);
         if (result != 0 || info->si_pid != 0 || end == ETIMEDOUT)
             return result;
         if (end == EINTR)

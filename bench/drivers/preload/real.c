@@ -19,6 +19,10 @@ static const char *needed_version(const char *name)
         return "GLIBC_2.3.3";
     if (strncmp(name, "posix_spawn", strlen("posix_spawn")) == 0)
         return "GLIBC_2.15";
+    if (strcmp(name, "realpath") == 0)
+        return "GLIBC_2.3";
+    if (strstr(name, "etaffinity"))
+        return "GLIBC_2.3.4";
     return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include "bench/drivers/preload/clock.h"
 #include "bench/drivers/preload/descriptors.h"
 #include "bench/drivers/preload/outbox.h"
+#include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/sockets.h"
 #include "bench/drivers/preload/wait.h"
 
@@ -119,8 +120,19 @@ static ssize_t send_rest(int fd, const struct msghdr *message, int flags, size_t
     return REAL(send)(fd, (const char *)part->iov_base + done, part->iov_len - done, flags);
 }
 
+/* The kernel checks the credentials that PulseAudio's clients send. */
+static void correct_credentials(struct msghdr message)
+{
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(&message); part; part = CMSG_NXTHDR(&message, part)) {
+        struct ucred *sender = (void *)CMSG_DATA(part);
+        if (part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_CREDENTIALS)
+            sender->pid = pid_real(sender->pid);
+    }
+}
+
 static ssize_t send_in_turn(int fd, const struct msghdr *message, int flags)
 {
+    correct_credentials(*message);
     size_t size = message_size(message), done = 0;
     for (;;) {
         ssize_t sent = send_rest(fd, message, flags | MSG_DONTWAIT, done);

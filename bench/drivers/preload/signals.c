@@ -3,13 +3,14 @@
 #include <unistd.h>
 
 #include "bench/drivers/preload/clock.h"
+#include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/wait.h"
 
 static bool is_target(pid_t pid, pid_t target)
 {
     if (target > 0 || target == -1)
         return pid == target || target == -1;
-    return getpgid(pid) == (target == 0 ? getpgrp() : -target);
+    return REAL(getpgid)(pid) == (target == 0 ? REAL(getpgrp)() : -target);
 }
 
 /* Whether this thread takes turns. */
@@ -39,9 +40,30 @@ static void signal_was_sent(pid_t target, int number)
     errno = saved_errno;
 }
 
+/* A process that really stopped would keep the turn, so it only goes without. True if any does. */
+static bool set_stopped(pid_t target, bool stopped)
+{
+    bool found = false;
+    for (uint32_t i = 0; i < here.station->task_count; i++) {
+        struct task *task = &here.station->tasks[i];
+        if (task->used && is_target(task->pid, target)) {
+            task->stopped = stopped;
+            found = true;
+        }
+    }
+    if (self->stopped)
+        wait_pause(0);
+    return found;
+}
+
 WRAP(int, kill, pid_t target, int number)
 {
+    target = pid_real(target);
     bool in_turn = prepare_to_send(number);
+    if (in_turn && number == SIGSTOP && set_stopped(target, true))
+        return 0;
+    if (in_turn && number == SIGCONT)
+        set_stopped(target, false);
     int result = REAL(kill)(target, number);
     if (in_turn && result == 0)
         signal_was_sent(target, number);
@@ -55,6 +77,7 @@ WRAP(int, killpg, pid_t group, int number)
 
 WRAP(int, sigqueue, pid_t target, int number, union sigval value)
 {
+    target = pid_real(target);
     bool in_turn = prepare_to_send(number);
     int result = REAL(sigqueue)(target, number, value);
     if (in_turn && result == 0)
@@ -72,8 +95,8 @@ WRAP(int, pthread_kill, pthread_t thread, int number)
 WRAP(int, tgkill, pid_t pid, pid_t tid, int number)
 {
     if (prepare_to_send(number) && number != 0)
-        station_signal(here.station, pid);
-    return REAL(tgkill)(pid, tid, number);
+        station_signal(here.station, pid_real(pid));
+    return REAL(tgkill)(pid_real(pid), pid_real(tid), number);
 }
 
 WRAP(int, sigsuspend, const sigset_t *mask)
@@ -102,6 +125,8 @@ WRAP(int, sigtimedwait, const sigset_t *set, siginfo_t *info, const struct times
     while ((number = REAL(sigtimedwait)(set, info, &(struct timespec){ 0 })) < 0 && end == 0)
         end = wait_more(&wait);
     signals_restore(&saved);
+    if (number >= 0 && info && (number == SIGCHLD || info->si_code == SI_USER))
+        info->si_pid = pid_shown(info->si_pid);
     return number >= 0 ? number : failure(end == ETIMEDOUT ? EAGAIN : end);
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "bench/drivers/preload/clock.h"
+#include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/wait.h"
 
 enum { ARGUMENTS = 6 };
@@ -73,6 +74,18 @@ WRAP(long, syscall, long number, ...)
     switch (number) {
     case SYS_futex:
         return scheduled() ? futex(given) : pass_on(number, given);
+    case SYS_getpid:
+    case SYS_gettid:
+        return pid_shown((pid_t)pass_on(number, given));
+    case SYS_tgkill:
+        return tgkill((pid_t)given[0].number, (pid_t)given[1].number, (int)given[2].number);
+    case SYS_kill:
+        return kill((pid_t)given[0].number, (int)given[1].number);
+    case SYS_pidfd_open:
+    case SYS_sched_getaffinity:
+    case SYS_sched_setaffinity:
+        given[0].number = pid_real((pid_t)given[0].number);
+        return pass_on(number, given);
     case SYS_close:
         return close(fd);
     case SYS_getrandom:

@@ -5,6 +5,7 @@
 #include "bench/drivers/preload/clock.h"
 #include "bench/drivers/preload/hooks.h"
 #include "bench/drivers/preload/outbox.h"
+#include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/wait.h"
 
 struct birth {
@@ -55,7 +56,7 @@ static void *thread_begins(void *context)
 {
     struct birth birth = *(struct birth *)context;
     self = birth.task;
-    self->tid = gettid();
+    self->tid = own_tid();
     self->thread = (uintptr_t)pthread_self();
     arrive_and_wait();
     signals_restore(&birth.mask);

@@ -12,6 +12,7 @@
 #include "bench/drivers/preload/descriptors.h"
 #include "bench/drivers/preload/hooks.h"
 #include "bench/drivers/preload/outbox.h"
+#include "bench/drivers/preload/pids.h"
 
 enum timer_kind { TIMER_UNUSED, TIMER_ALARM, TIMER_POSIX, TIMER_DESCRIPTOR };
 enum { MOST_TIMERS = 1024 };
@@ -65,7 +66,8 @@ static void notify(struct process_timer *timer)
     siginfo_t info = { .si_signo = event->sigev_signo, .si_code = SI_TIMER };
     info.si_value = event->sigev_value;
     if (event->sigev_notify == SIGEV_THREAD_ID)
-        kernel_call(SYS_rt_tgsigqueueinfo, self->pid, event->_sigev_un._tid, info.si_signo, &info);
+        kernel_call(SYS_rt_tgsigqueueinfo, self->pid, pid_real(event->_sigev_un._tid),
+                    info.si_signo, &info);
     else
         kernel_call(SYS_rt_sigqueueinfo, self->pid, info.si_signo, &info);
     station_signal(here.station, self->pid);

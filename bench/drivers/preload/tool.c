@@ -11,6 +11,7 @@
 
 #include "bench/drivers/preload/attach.h"
 #include "bench/drivers/preload/hooks.h"
+#include "bench/drivers/preload/pids.h"
 
 enum { STANDARD_FDS = 3, GAME_STDIO_FD = TOOL_STDIO_FD + STANDARD_FDS };
 
@@ -51,14 +52,14 @@ void tool_start(void)
     struct playback *playback = &here.world->playback;
     if (!*playback->tool)
         return;
-    playback->tool_pid = getpid();
+    playback->tool_pid = own_pid();
     playback->tool_mark = own_mark();
     for (int fd = 0; fd < STANDARD_FDS; fd++) {
         REAL(dup2)(fd, GAME_STDIO_FD + fd);
         REAL(dup2)(TOOL_STDIO_FD + fd, fd);
     }
     /* `timeout` starts a group of its own, which could not read the terminal. */
-    setpgid(0, getpgid(here.world->driver_pid));
+    REAL(setpgid)(0, REAL(getpgid)(here.world->driver_pid));
 
     size_t count = 1;
     while (here.arguments[count])

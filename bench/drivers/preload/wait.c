@@ -6,6 +6,7 @@
 
 #include "bench/drivers/preload/clock.h"
 #include "bench/drivers/preload/hooks.h"
+#include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/stdin.h"
 
 enum { FREE_SPINS = 100, SPINS_PER_STEP = 1000, PAGE_BYTES = 4096 };
@@ -28,7 +29,7 @@ void signals_restore(const sigset_t *saved)
 void end_if_orphaned(void)
 {
     if (process_is_gone(here.world->driver_pid))
-        kernel_call(SYS_kill, getpid(), SIGKILL);
+        kernel_call(SYS_kill, own_pid(), SIGKILL);
 }
 
 struct shield {
@@ -212,6 +213,12 @@ void wait_spin(void)
 {
     int64_t cost_ns = clock_is_held() ? 0 : spin_cost_ns();
     if (cost_ns > 0)
+        wait_pause(cost_ns);
+}
+
+void wait_spin_for(int64_t cost_ns)
+{
+    if (spin_cost_ns() > 0)
         wait_pause(cost_ns);
 }
 

@@ -33,6 +33,8 @@ int wait_more(struct wait *wait);
  * them, each takes some time, or a program that spins would stop the clock.
  */
 void wait_spin(void);
+/* The same for a slow call, which then takes `cost_ns`. */
+void wait_spin_for(int64_t cost_ns);
 /* Lets the peer's other threads run, and then goes on after `length_ns`. */
 void wait_pause(int64_t length_ns);
 /* Runs the handlers of signals that are pending and not in `mask`. True if there were any. */

@@ -46,11 +46,11 @@ static void collect(struct replay *replay)
 {
     struct station *station = replay->station;
     host_take(&replay->host, station);
-    if (station->wrote_tics) {
+    if (station->wrote_tics || station->lost_process) {
         checker_read_tics(&replay->checker, replay->player.tics_fd);
         player_reap(&replay->player);
     }
-    station->wrote_tics = station->needs_driver = false;
+    station->wrote_tics = station->lost_process = station->needs_driver = false;
     station_announce(replay->world, station);
 }
 

@@ -39,8 +39,9 @@ struct host {
 /* What was last seen of the task that has a peer's turn. */
 struct sighting {
     uint32_t turns;
-    int64_t at_ns;    /* on wall_clock_ns */
-    int64_t still_ns; /* how long that turn has lasted, less what it spent on outside waits */
+    int64_t at_ns;     /* on wall_clock_ns */
+    int64_t still_ns;  /* how long that turn has lasted, less what it spent on outside waits */
+    int64_t asleep_ns; /* for how much of that, lately, it was asleep at every look */
 };
 
 /* Whether the library is where it should be. */

@@ -9,7 +9,7 @@
 struct preload_options {
     bool virtual_time;
     bool journal;
-    int64_t watchdog_ns;        /* of real time, in virtual time */
+    int64_t watchdog_ns;        /* of real time, for peers that take turns */
     status_shower *show_status; /* on the real clock; may be NULL */
 };
 

@@ -54,7 +54,7 @@ bool stage_open(struct stage *stage, struct error *error)
                                 .warnings = &scenario->warnings,
                                 .take = take_entry,
                                 .context = stage,
-                                .watchdog_ns = options->virtual_time ? options->watchdog_ns : 0 };
+                                .watchdog_ns = options->watchdog_ns };
     stage->actors = allocate(setup.peer_count, sizeof *stage->actors);
     if (!host_open(&stage->host, &setup, error) ||
         !(stage->group = peer_group_new(stage->experiment, stage->plan, error)))

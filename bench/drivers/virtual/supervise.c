@@ -77,15 +77,31 @@ static void set_aside(struct host *host, struct station *station, struct task *t
     turn_give(host->world, station, turn_after(host->world, station));
 }
 
+static bool has_company(const struct station *station, const struct task *running)
+{
+    for (const struct task *task = station->tasks; task < station->tasks + station->task_count;
+         task++) {
+        if (task != running && task->used && task->pid == running->pid)
+            return true;
+    }
+    return false;
+}
+
 static void bark(struct host *host, const struct station *station, const struct task *task)
 {
+    const char *doing = "computes without reading the clock, sleeping or waiting";
+    if (thread_is_asleep(task->pid, task->tid))
+        doing = "is blocked in a system call that lagbench does not cover";
+    else if (!thread_will_run(task->pid, task->tid))
+        doing = "has been stopped";
+    else if (has_company(station, task))
+        doing = "computes without reading the clock, sleeping or waiting. Threads take turns here, "
+                "so a loop that waits for another thread's variable must sleep or yield";
     error_set(&host->stall, EXIT_FAILED,
               "peer %u (%s) made no progress for %s of real time: it %s. If it is only slow, "
               "raise --watchdog",
               station->peer, name_of(task->pid).text, format_time(host->setup.watchdog_ns).text,
-              thread_is_asleep(task->pid, task->tid)
-                  ? "is blocked in a system call that lagbench does not cover"
-                  : "computes without reading the clock, sleeping or waiting");
+              doing);
 }
 
 static int64_t watch_turn(struct host *host, struct station *station, int64_t now_ns)
@@ -96,17 +112,20 @@ static int64_t watch_turn(struct host *host, struct station *station, int64_t no
         return TIME_NEVER;
     struct task *task = &station->tasks[running - 1];
     if (turns != last->turns)
-        *last = (struct sighting){ turns, now_ns, 0 };
+        *last = (struct sighting){ turns, now_ns, 0, 0 };
     int64_t since_ns = now_ns - last->at_ns;
     if (!task->exiting && since_ns < LOOK_INTERVAL_NS)
         return LOOK_INTERVAL_NS;
 
     last->at_ns = now_ns;
-    last->still_ns += task->outside ? 0 : time_min(since_ns, LONGEST_LOOK_NS);
+    since_ns = task->outside ? 0 : time_min(since_ns, LONGEST_LOOK_NS);
+    last->still_ns += since_ns;
+    /* One that computes for long on a busy machine, and dozes once, must keep its turn. */
+    bool asleep = since_ns > 0 && !task->exiting && thread_is_asleep(task->pid, task->tid);
+    last->asleep_ns = asleep ? last->asleep_ns + since_ns : 0;
     bool gone = process_is_gone(task->pid);
-    bool blocked = !gone && last->still_ns >= BLOCKED_NS && !task->outside &&
-                   !host->world->playback.tool_pid && others_wait(station, task) &&
-                   thread_is_asleep(task->pid, task->tid);
+    bool blocked = !gone && last->asleep_ns >= BLOCKED_NS && !host->world->playback.tool_pid &&
+                   others_wait(station, task);
     if (station->turns != turns || station->running != running)
         return LOOK_INTERVAL_NS;
     if (gone)

@@ -8,8 +8,12 @@
 
 #define CHORE_INTERVAL_NS (50 * NS_PER_MS) /* of real time */
 #define PACED_STEP_NS (2 * NS_PER_MS)
+#define LONGEST_STEP_NS (250 * NS_PER_MS) /* how far peers run before the driver looks again */
 /* With no duration, this long without a packet or a tic may mean that nobody will ever finish. */
 #define SILENCE_NS (300 * NS_PER_S)
+
+/* So may this many of the watchdog's periods, where a busy peer makes the clock crawl. */
+enum { SILENT_WATCHDOGS = 8 };
 
 struct play {
     struct stage *stage;
@@ -20,6 +24,7 @@ struct play {
     int64_t active_ns, active_wall_ns; /* when a peer last did something that shows */
     int64_t chores_wall_ns;
     int64_t paced_ns; /* how far the run has been held to real time */
+    bool was_paced;
 };
 
 static void note_activity(struct play *play)
@@ -73,14 +78,15 @@ static bool collect(struct play *play, struct station *station)
     if (!advance(play, station->now_ns))
         return false;
 
+    if (entry_queue_peek(sends) || station->wrote_tics)
+        note_activity(play);
     for (const struct entry *send; (send = entry_queue_pop(sends));)
         stage_send(stage, station->peer, send);
-    if (station->wrote_tics) {
+    if (station->wrote_tics || station->lost_process) {
         peer_group_read_tics(stage->group, station->peer, events_now(play->events));
         note_exit(play, station->peer);
     }
-    note_activity(play);
-    station->wrote_tics = station->needs_driver = false;
+    station->wrote_tics = station->lost_process = station->needs_driver = false;
     station_announce(play->world, station);
     return advance(play, station->now_ns);
 }
@@ -125,8 +131,9 @@ static void watch_silence(struct play *play, int64_t first_due_ns, int64_t wall_
         play->active_wall_ns = wall_ns;
     int64_t silent_ns = events_now(play->events) - play->active_ns;
     bool hopeless = first_due_ns == TIME_NEVER && !has_strays(play->world);
-    if (play->end_ns != TIME_NEVER || silent_ns < SILENCE_NS ||
-        (!hopeless && wall_ns - play->active_wall_ns < host->setup.watchdog_ns))
+    int64_t periods = (wall_ns - play->active_wall_ns) / host->setup.watchdog_ns;
+    bool too_long = silent_ns >= SILENCE_NS ? hopeless || periods > 0 : periods >= SILENT_WATCHDOGS;
+    if (play->end_ns != TIME_NEVER || !too_long)
         return;
     error_set(&host->stall, EXIT_FAILED,
               "peer %u made no progress: it %s, and nothing has crossed the network since %.3f s. "
@@ -141,7 +148,8 @@ static void do_chores(struct play *play, int64_t first_due_ns)
     int64_t wall_ns = wall_clock_ns();
     watch_silence(play, first_due_ns, wall_ns);
     /* What takes no turns keeps real time, so the others must not race ahead of it. */
-    bool paced = has_strays(play->world);
+    bool paced = play->was_paced || has_strays(play->world);
+    play->was_paced = has_strays(play->world);
     if (paced)
         kernel_sleep(time_min(events_now(play->events) - play->paced_ns, PACED_STEP_NS));
     else if (wall_ns - play->chores_wall_ns < CHORE_INTERVAL_NS)
@@ -160,7 +168,7 @@ static int64_t next_limit_ns(const struct play *play)
     int64_t limit_ns = play->stage->waits_for_server ? SERVER_PATIENCE_NS : TIME_NEVER;
     if (!play->scenario_runs)
         return limit_ns;
-    int64_t step_ns = has_strays(play->world) ? PACED_STEP_NS : NS_PER_S;
+    int64_t step_ns = has_strays(play->world) ? PACED_STEP_NS : LONGEST_STEP_NS;
     int64_t next_ns = time_min(events_next(play->events), events_now(play->events) + step_ns);
     return time_min(limit_ns, play->stage->lead_ns + time_min(next_ns, play->end_ns));
 }

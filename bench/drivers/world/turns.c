@@ -5,8 +5,10 @@
 static int64_t earliest_task_ns(const struct station *station)
 {
     int64_t due_ns = TIME_NEVER;
-    for (uint32_t i = 0; i < station->task_count; i++)
-        due_ns = time_min(due_ns, station->tasks[i].due_ns);
+    for (uint32_t i = 0; i < station->task_count; i++) {
+        if (!station->tasks[i].stopped)
+            due_ns = time_min(due_ns, station->tasks[i].due_ns);
+    }
     return due_ns;
 }
 
@@ -14,7 +16,7 @@ static struct task *next_ready(struct station *station)
 {
     for (uint32_t i = 0; i < station->task_count; i++) {
         uint32_t index = (station->next_task + i) % station->task_count;
-        if (station->tasks[index].due_ns <= station->now_ns) {
+        if (station->tasks[index].due_ns <= station->now_ns && !station->tasks[index].stopped) {
             station->next_task = index + 1;
             station->tasks[index].due_ns = TIME_NEVER;
             station->tasks[index].wakes = 0;
@@ -188,12 +190,15 @@ void station_signal(struct station *station, pid_t pid)
 void station_forget(struct station *station, pid_t pid)
 {
     for (uint32_t i = 0; i < station->task_count; i++) {
-        if (station->tasks[i].pid == pid)
-            station_remove_task(&station->tasks[i]);
+        struct task *task = &station->tasks[i];
+        if (task->used && task->pid == pid) {
+            station->strays -= task->set_aside;
+            station_remove_task(task);
+        }
     }
     station_signal(station, 0);
     station->needs_driver = true;
-    station->wrote_tics = true;
+    station->lost_process = true;
 }
 
 bool station_has_process(const struct station *station, pid_t pid)

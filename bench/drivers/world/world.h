@@ -29,6 +29,7 @@ enum {
     RING_BYTES = 1 << 18,
     SOCKET_OPTIONS = 24,
     SOCKET_GROUPS = 20,
+    STAND_INS = 4096,    /* process ids of a peer; see preload/pids.h */
     TOOL_STDIO_FD = 200, /* and the next two: replay's own, for the tool of --under */
 };
 
@@ -56,6 +57,7 @@ struct task {
     bool used;
     bool is_parent;         /* its process has had children, so the kernel may signal it */
     bool signalled;         /* a signal may be pending */
+    bool stopped;           /* by SIGSTOP, so it gets no turn */
     bool cancelled;         /* pthread_cancel awaits its turn */
     _Atomic bool exiting;   /* its process is about to end */
     _Atomic bool outside;   /* it waits in the kernel on purpose, for something beyond the run */
@@ -125,7 +127,7 @@ struct station {
     int64_t horizon_ns; /* it may run up to, but not at, this time without asking */
     uint32_t rounds;    /* how often it has been started at now_ns */
     bool needs_driver;  /* it has sent, bound or ended something at now_ns */
-    bool wrote_tics;
+    bool wrote_tics, lost_process;
     bool listened;                  /* on TCP */
     _Atomic uint32_t strays;        /* processes, and threads set aside, that take no turns */
     _Atomic uint32_t running;       /* the task whose turn it is, from 1; 0 for none */
@@ -136,7 +138,9 @@ struct station {
     uint32_t programs, readers;
     uint64_t tickets;
     struct random random, ports;
-    uint64_t layout; /* moves the heap and the stack */
+    uint64_t layout;    /* moves the heap and the stack */
+    uint32_t stand_ins; /* given out so far */
+    pid_t real_pids[STAND_INS];
     struct file_identity input, outputs[2], tics;
 
     uint32_t socket_count;
