@@ -149,7 +149,7 @@ void attach(void)
         return;
     int saved_errno = errno;
     here.decided = true;
-    originals_find();
+    kernel_call_find();
     here.arguments = (char **)(initial_stack + 1);
     char *place = environment_find(environ, WORLD_VARIABLE);
     if (place) {
@@ -170,4 +170,5 @@ void attach(void)
 __attribute__((constructor)) static void attach_at_start(void)
 {
     attached();
+    originals_find();
 }

@@ -74,8 +74,8 @@ static void refuse_debugger(const char *path)
     static const char *const tools[] = { "gdb", "lldb", "strace", "ltrace", "valgrind", NULL };
     for (const char *const *tool = tools; *tool; tool++) {
         if (strcmp(basename(path), *tool) == 0 && access(path, X_OK) == 0)
-            outbox_refuse("runs %s, which cannot take turns with the game. Record the game alone "
-                          "with --journal, and then use `lagbench replay --under %s`",
+            outbox_refuse("runs %s, which cannot take turns with the game (`lagbench replay "
+                          "--under %s` can, from a --journal of the game alone)",
                           path, *tool);
     }
 }

@@ -26,18 +26,31 @@ static const char *needed_version(const char *name)
     return NULL;
 }
 
-void originals_find(void)
+static void look_up(struct original *original)
+{
+    const char *version = needed_version(original->name);
+    if (!original->address && version)
+        original->address = dlvsym(RTLD_NEXT, original->name, version);
+    if (!original->address)
+        original->address = dlsym(RTLD_NEXT, original->name);
+}
+
+void original_find(struct original *original)
 {
     int saved_errno = errno;
-    kernel_call = (__typeof__(kernel_call))dlsym(RTLD_NEXT, "syscall");
-    for (struct original *original = originals_start; original != originals_end; original++) {
-        const char *version = needed_version(original->name);
-        if (!original->address && version)
-            original->address = dlvsym(RTLD_NEXT, original->name, version);
-        if (!original->address)
-            original->address = dlsym(RTLD_NEXT, original->name);
-    }
+    look_up(original);
     errno = saved_errno;
+}
+
+void originals_find(void)
+{
+    for (struct original *original = originals_start; original != originals_end; original++)
+        original_find(original);
+}
+
+void kernel_call_find(void)
+{
+    kernel_call = (__typeof__(kernel_call))dlsym(RTLD_NEXT, "syscall");
 }
 
 void *original_for(const char *name, const void *caller)

@@ -25,19 +25,22 @@ struct original {
 };
 
 /*
- * libc's own `name`. All are looked up together at the first use of any, since dlsym is unsafe in
- * a signal handler, and takes a lock that a waiting thread may hold.
+ * libc's own `name`. All are looked up before main, since dlsym is unsafe in a signal handler, and
+ * takes a lock that a waiting thread may hold. Until then only those in use are: a search that
+ * fails allocates, and the caller may be an allocator that is setting itself up.
  */
 #define REAL(name) \
     (__extension__({ \
         static struct original original \
             __attribute__((section("originals"), used)) = { #name, NULL }; \
         if (!original.address) \
-            originals_find(); \
+            original_find(&original); \
         (__typeof__(&(name)))original.address; \
     }))
 
+void original_find(struct original *original);
 void originals_find(void);
+void kernel_call_find(void);
 /* A function of another library, which `caller` may have loaded for itself alone. */
 void *original_for(const char *name, const void *caller);
 

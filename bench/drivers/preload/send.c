@@ -8,6 +8,7 @@
 #include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/sockets.h"
 #include "bench/drivers/preload/wait.h"
+#include "bench/drivers/preload/memcheck.h"
 
 enum { MOST_IPV4_PAYLOAD = 65507, MOST_IPV6_PAYLOAD = 65527, FREE_SENDS = 1000 };
 
@@ -33,13 +34,41 @@ static bool matches(const struct entry *recorded, const struct datagram_ends *en
     return same;
 }
 
+static bool has_unset_bits(const struct msghdr *message)
+{
+    bool found = false;
+    for (size_t i = 0; i < message->msg_iovlen; i++)
+        found |= memcheck_finds_unset(message->msg_iov[i].iov_base, message->msg_iov[i].iov_len);
+    return found;
+}
+
+/* Memory that was never set holds other leftovers under valgrind, so those are the recording's. */
+static void fill_unset_bits(const struct entry *recorded, struct msghdr *message)
+{
+    static uint8_t payload[MOST_IPV6_PAYLOAD];
+    static struct iovec whole;
+    size_t size = message_size(message), at = 0;
+    if (!has_unset_bits(message) || recorded->size != sizeof(struct datagram_ends) + size)
+        return;
+    const uint8_t *then = entry_bytes(recorded) + sizeof(struct datagram_ends);
+    for (size_t i = 0; i < message->msg_iovlen; i++) {
+        const uint8_t *now = message->msg_iov[i].iov_base;
+        for (size_t left = message->msg_iov[i].iov_len; left > 0; left--, now++, at++) {
+            uint8_t unset = memcheck_unset_bits(now);
+            payload[at] = (uint8_t)((*now & ~unset) | (then[at] & unset));
+        }
+    }
+    whole = (struct iovec){ payload, size };
+    *message = (struct msghdr){ .msg_iov = &whole, .msg_iovlen = 1 };
+    outbox_warn("sends bytes that it never set, as valgrind shows; they are not compared");
+}
+
 /* The driver judges the replay. This only shows a debugger the very call that differs. */
-static void trap_if_different(const struct datagram_ends *ends, const struct msghdr *message)
+static void trap_if_different(const struct entry *recorded, const struct datagram_ends *ends,
+                              const struct msghdr *message)
 {
     struct playback *playback = &here.world->playback;
-    const struct entry *recorded =
-        tape_take(&here.tape, &playback->cursors[ENTRY_SEND], KIND_BIT(ENTRY_SEND));
-    if (!recorded || playback->differed || matches(recorded, ends, message))
+    if (playback->differed || matches(recorded, ends, message))
         return;
     playback->differed = true;
     if (process_has_debugger(self->pid))
@@ -99,10 +128,16 @@ static ssize_t send_datagram(struct virtual_socket *socket, const struct msghdr 
     bool in_turn = scheduled();
     if (in_turn)
         clock_now_ns();
-    if (in_turn && here.world->replaying)
-        trap_if_different(&ends, message);
+    struct msghdr sent = *message;
+    size_t *cursor = &here.world->playback.cursors[ENTRY_SEND];
+    const struct entry *recorded =
+        in_turn ? tape_take(&here.tape, cursor, KIND_BIT(ENTRY_SEND)) : NULL;
+    if (recorded) {
+        fill_unset_bits(recorded, &sent);
+        trap_if_different(recorded, &ends, &sent);
+    }
     uint32_t tag = SEND_TAG(here.program, returns_to_sender(socket, ends.target.address));
-    outbox_post(ENTRY_SEND, tag, &ends, sizeof ends, message->msg_iov, message->msg_iovlen);
+    outbox_post(ENTRY_SEND, tag, &ends, sizeof ends, sent.msg_iov, sent.msg_iovlen);
     outbox_call_driver();
     if (in_turn)
         spend_time_on(&ends);
