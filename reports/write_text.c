@@ -98,7 +98,10 @@ static size_t word_length(const char *text)
 static void put_wrapped(struct terminal *terminal, const char *text, size_t indent,
                         const char *style)
 {
-    for (text += strspn(text, SPACES); *text; text += strspn(text, SPACES)) {
+    /* A command on a last line of its own is there to be pasted, so it stays whole. */
+    const char *command = strstr(text, "\n    lagbench ");
+    const char *end = command ? command : text + strlen(text);
+    for (text += strspn(text, SPACES); text < end; text += strspn(text, SPACES)) {
         size_t width = WIDTH - indent;
         size_t length = fit(text, word_length(text), &width);
         if (terminal->column + terminal->owed + width > WIDTH) {
@@ -110,6 +113,11 @@ static void put_wrapped(struct terminal *terminal, const char *text, size_t inde
         text += length;
     }
     end_line(terminal);
+    if (command) {
+        terminal->owed = indent;
+        put(terminal, text, strlen(text), style);
+        end_line(terminal);
+    }
 }
 
 static void put_field(struct terminal *terminal, const char *text, size_t width, bool right,

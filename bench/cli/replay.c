@@ -131,9 +131,13 @@ static void print_summary(const struct replay_options *options,
                           const struct replay_outcome *outcome)
 {
     bool all = outcome->matched_sends == outcome->recorded_sends && !outcome->difference;
-    printf("Peer %u: %s%" PRIu64 " sends%s match the recording; %.3f s played in %.3f s",
-           options->peer, all ? "all " : "the first ", outcome->matched_sends,
-           outcome->cut ? " up to the cut" : "", outcome->played_s, outcome->wall_s);
+    printf("Peer %u: ", options->peer);
+    if (outcome->matched_sends == 0)
+        printf("%s", outcome->difference ? "its first send differs" : "it sent nothing");
+    else
+        printf("%s%" PRIu64 " sends%s match the recording", all ? "all " : "the first ",
+               outcome->matched_sends, outcome->cut ? " up to the cut" : "");
+    printf("; %.3f s played in %.3f s", outcome->played_s, outcome->wall_s);
     char *how = outcome->exited ? keeper_describe_exit(outcome->wait_status) : NULL;
     printf("%s%s.\n", how ? ". It " : "", how ? how : "");
     free(how);

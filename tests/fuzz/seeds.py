@@ -9,6 +9,7 @@ sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import captures as c  # noqa: E402
+import journals  # noqa: E402
 import ping_logs  # noqa: E402
 
 SIX = c.ip(44, struct.pack("!BBHI", 17, 0, 1, 9) + c.udp_header(b"tic", (1, 2)), "::1", "::2")
@@ -60,6 +61,7 @@ SEEDS = {
                  "a : xmt/rcv/%loss = 3/1/66%\n",
                  "Fri Dec 25 08:39:33 UTC 2026: 64 bytes from a: icmp_seq=1 ttl=5\ntime=1 ms\n"],
     "irtt": [" ".join(ping_logs.irtt([40, None, "true_up", 44, "true_down"]).split())],
+    "journal": [journals.FIXTURE.read_bytes(), journals.unpacked(journals.FIXTURE.read_bytes())],
     "trace": ["1", "5\n5\n20\n3000\n", "\ufeff 7\r\n9\r\n\r\n"],
     "units": ["20ms", "0.02 s", "54 Mbps", "1000Kbit", "30%", "1.5e3", "64KiB", "35 Hz", "true"],
     "netem": ["delay 100ms 20ms 25% distribution paretonormal loss gemodel 1% 25% 70% 0.1% ecn",

@@ -11,6 +11,8 @@
 #ifndef LAGBENCH_DRIVERS_JOURNAL_FORMAT_H
 #define LAGBENCH_DRIVERS_JOURNAL_FORMAT_H
 
+#include <zlib.h>
+
 #include "bench/drivers/world/entry.h"
 
 #define JOURNAL_NAME "journal"
@@ -34,6 +36,22 @@ static inline void write_le32(uint8_t *bytes, uint64_t value)
 {
     for (int i = 0; i < 4; i++)
         bytes[i] = (uint8_t)(value >> 8 * i);
+}
+
+static inline void journal_head_write(uint8_t head[JOURNAL_HEAD_BYTES])
+{
+    memcpy(head, JOURNAL_MAGIC, JOURNAL_MAGIC_BYTES);
+    write_le32(head + JOURNAL_MAGIC_BYTES, JOURNAL_FORMAT);
+    write_le32(head + JOURNAL_MAGIC_BYTES + 4, crc32(0, head, JOURNAL_MAGIC_BYTES + 4));
+}
+
+/* The packed bytes follow it already. */
+static inline void block_head_write(uint8_t *block, size_t packed_size, size_t size)
+{
+    write_le32(block, packed_size);
+    write_le32(block + 4, size);
+    write_le32(block + 8, crc32_z(0, block + BLOCK_HEAD_BYTES, packed_size));
+    write_le32(block + 12, crc32(0, block, 12));
 }
 
 #endif

@@ -27,9 +27,8 @@ bool journal_create(struct journal_writer *writer, const char *folder, struct er
         return false;
     }
     writer->path = path;
-    uint8_t head[JOURNAL_HEAD_BYTES] = JOURNAL_MAGIC;
-    write_le32(head + JOURNAL_MAGIC_BYTES, JOURNAL_FORMAT);
-    write_le32(head + JOURNAL_MAGIC_BYTES + 4, crc32(0, head, JOURNAL_MAGIC_BYTES + 4));
+    uint8_t head[JOURNAL_HEAD_BYTES];
+    journal_head_write(head);
     store(writer, head, sizeof head);
     return true;
 }
@@ -80,10 +79,7 @@ void journal_flush(struct journal_writer *writer)
     if (compress2(packed, &packed_size, (const Bytef *)writer->block.data, size, Z_BEST_SPEED) !=
         Z_OK)
         writer->problem = ENOMEM;
-    write_le32(block, packed_size);
-    write_le32(block + 4, size);
-    write_le32(block + 8, crc32_z(0, packed, packed_size));
-    write_le32(block + 12, crc32(0, block, 12));
+    block_head_write(block, packed_size, size);
     store(writer, block, BLOCK_HEAD_BYTES + packed_size);
     free(block);
     writer->block.length = 0;

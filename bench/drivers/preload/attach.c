@@ -12,6 +12,7 @@
 #include "bench/drivers/preload/hooks.h"
 #include "bench/drivers/preload/outbox.h"
 #include "bench/drivers/preload/pids.h"
+#include "bench/drivers/preload/stdin.h"
 #include "bench/drivers/preload/wait.h"
 
 /* Far from all else, so that the program's own mappings land alike in a run and in its replay. */
@@ -96,6 +97,7 @@ static void take_task(struct task *task)
     station_wake(station, WAKE_FILES, station->now_ns);
     here.born_ns = station->now_ns;
     timers_after_exec();
+    stdin_offer();
 }
 
 static void start_program(struct task *task, bool under_tool)

@@ -2,15 +2,17 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <unistd.h>
 
 #include "bench/drivers/preload/clock.h"
 #include "bench/drivers/preload/descriptors.h"
+#include "bench/drivers/preload/stdin.h"
 #include "bench/drivers/preload/wait.h"
 
 static const struct timespec no_time;
 
 /* epoll does not say what it holds, so remember whether this process put anything foreign in. */
-static bool epoll_looks_outside;
+static bool epoll_looks_outside, epoll_holds_stdin;
 
 static struct wait polling_until(int64_t deadline_ns, const sigset_t *mask)
 {
@@ -52,6 +54,10 @@ static int poll_now(struct pollfd *fds, nfds_t count)
     if (only_reading && !(reading & ~descriptors_quiet()))
         return 0;
     int ready = REAL(poll)(fds, count, 0);
+    for (nfds_t i = 0; ready > 0 && i < count; i++) {
+        if (fds[i].fd == STDIN_FILENO && fds[i].revents)
+            stdin_note_ready();
+    }
     if (ready == 0 && only_reading)
         descriptors_note_unreadable(reading);
     return ready;
@@ -117,6 +123,8 @@ static int select_now(int count, fd_set *sets[3])
         return 0;
     }
     int ready = REAL(pselect)(count, sets[0], sets[1], sets[2], &no_time, NULL);
+    if (ready > 0 && sets[0] && FD_ISSET(STDIN_FILENO, sets[0]))
+        stdin_note_ready();
     if (ready == 0)
         descriptors_note_unreadable(reading);
     return ready;
@@ -184,6 +192,8 @@ WRAP(int, epoll_ctl, int epoll, int operation, int fd, struct epoll_event *event
     int result = REAL(epoll_ctl)(epoll, operation, fd, event);
     if (result == 0 && operation == EPOLL_CTL_ADD && scheduled())
         epoll_looks_outside |= descriptor_is_outside(descriptor_kind(fd));
+    if (result == 0 && fd == STDIN_FILENO)
+        epoll_holds_stdin = operation != EPOLL_CTL_DEL;
     return result;
 }
 
@@ -191,6 +201,8 @@ static int epoll_until(int epoll, struct epoll_event *events, int room, struct w
 {
     for (;;) {
         int ready = REAL(epoll_wait)(epoll, events, room, 0);
+        if (ready > 0 && epoll_holds_stdin && descriptor_is_ready(STDIN_FILENO, POLLIN))
+            stdin_note_ready();
         if (ready != 0)
             return ready;
         wait.outside = epoll_looks_outside;

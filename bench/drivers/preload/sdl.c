@@ -159,6 +159,15 @@ WRAP(int, SDL_WaitEvent, struct sdl_event *event)
                        : SDL(SDL_WaitEvent, wrapped_SDL_WaitEvent)(event);
 }
 
+/* It stamps the event with the time, and whatever stands for a player may push none in a replay. */
+WRAP(int, SDL_PushEvent, struct sdl_event *event)
+{
+    clock_hold(true);
+    int result = SDL(SDL_PushEvent, wrapped_SDL_PushEvent)(event);
+    clock_hold(false);
+    return result;
+}
+
 WRAP(void, SDL_PumpEvents, void)
 {
     clock_hold(true);

@@ -12,7 +12,7 @@
 enum { FREE_SPINS = 100, SPINS_PER_STEP = 1000, PAGE_BYTES = 4096 };
 
 /* Since this thread last waited while time passed. */
-static _Thread_local uint32_t spins;
+static _Thread_local uint32_t spins, slow_spins;
 
 void signals_block(sigset_t *saved)
 {
@@ -218,7 +218,8 @@ void wait_spin(void)
 
 void wait_spin_for(int64_t cost_ns)
 {
-    if (spin_cost_ns() > 0)
+    slow_spins += slow_spins < FREE_SPINS;
+    if (slow_spins == FREE_SPINS)
         wait_pause(cost_ns);
 }
 
@@ -251,7 +252,7 @@ int wait_more(struct wait *wait)
         return EINTR;
     /* Threads that only ever wake each other spin too. */
     if (here.station->now_ns > start_ns)
-        spins = 0;
+        spins = slow_spins = 0;
     else if (first)
         wait_spin();
     return 0;

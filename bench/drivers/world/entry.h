@@ -29,6 +29,9 @@ enum {
     STDIN_OF_RUN = 0,         /* lagbench's own standard input; other readers count from 1 */
 };
 
+/* An empty ENTRY_STDIN: a poll found lagbench's standard input ready for the next read. */
+#define STDIN_READY UINT32_MAX
+
 /* Which of the peer's programs sent it, and whether the sender's host hears a multicast too. */
 #define SEND_TAG(program, returns) ((program) << 1 | (returns))
 #define SEND_PROGRAM(tag) ((tag) >> 1)

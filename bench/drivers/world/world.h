@@ -128,6 +128,7 @@ struct station {
     uint32_t rounds;    /* how often it has been started at now_ns */
     bool needs_driver;  /* it has sent, bound or ended something at now_ns */
     bool wrote_tics, lost_process;
+    bool input_ready;               /* the journal says so, since the last read */
     bool listened;                  /* on TCP */
     _Atomic uint32_t strays;        /* processes, and threads set aside, that take no turns */
     _Atomic uint32_t running;       /* the task whose turn it is, from 1; 0 for none */
