@@ -8,6 +8,8 @@
 #include "bench/drivers/interrupt.h"
 #include "bench/drivers/virtual/supervise.h"
 
+#define START_SPREAD_NS (30 * NS_PER_MS) /* about a tic */
+
 enum { MOST_WAITING_BYTES = 4 << 20 };
 
 static struct scenario *scenario_of(const struct stage *stage)
@@ -133,8 +135,14 @@ bool stage_server_is_ready(const struct stage *stage, int64_t at_ns)
 void stage_start_clients(struct stage *stage, int64_t at_ns)
 {
     stage->waits_for_server = false;
-    for (uint32_t peer = 2; peer <= stage->plan->count; peer++)
+    struct random gaps = random_stream(scenario_of(stage)->seed, "starts");
+    uint32_t count = stage->plan->count, first = stage->plan->has_server ? 2 : 1;
+    for (uint32_t peer = 2; peer <= count; peer++) {
+        /* Real programs never start in the same instant, and their phases change a game's pace. */
+        if (peer > first && stage->options->virtual_time)
+            at_ns += random_below(&gaps, (uint32_t)(START_SPREAD_NS / (count - first)));
         start_peer(stage, peer, at_ns);
+    }
 }
 
 void stage_start_scenario(struct stage *stage, int64_t at_ns)
