@@ -138,7 +138,8 @@ static void print_summary(const struct replay_options *options,
         printf("%s%" PRIu64 " sends%s match the recording", all ? "all " : "the first ",
                outcome->matched_sends, outcome->cut ? " up to the cut" : "");
     printf("; %.3f s played in %.3f s", outcome->played_s, outcome->wall_s);
-    char *how = outcome->exited ? keeper_describe_exit(outcome->wait_status) : NULL;
+    char *how =
+        outcome->exited && !outcome->stopped ? keeper_describe_exit(outcome->wait_status) : NULL;
     printf("%s%s.\n", how ? ". It " : "", how ? how : "");
     free(how);
 }

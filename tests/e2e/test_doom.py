@@ -1,8 +1,9 @@
 """Unmodified Chocolate Doom through `lagbench run`. These take longest, so they sort early."""
 
 import os
+from statistics import mean
 
-from real_programs import RunCase, assert_full_doom_game, need_doom
+from real_programs import RunCase, admitted_lateness_ms, assert_full_doom_game, need_doom
 
 LINK = 'link { delay = "30ms" }'
 
@@ -25,9 +26,16 @@ class Games(RunCase):
         last_tic = max(int(row["tic"]) for row in self.rows("out/tics.csv"))
         self.assert_near(last_tic, (6144 - 14) / 16, 12)  # as many as in the demo
 
-    def test_a_360_ms_round_trip_slows_them_by_a_third(self):
+    def test_a_360_ms_round_trip_slows_them_by_a_third_on_either_clock(self):
         result = self.play(self.scenario('link { delay = "180ms" }'))
-        self.assert_near(result["game"]["tics_per_second"], 23.5, 1.5)
+        real = result["game"]["tics_per_second"]
+        self.assert_near(real, 23.5, 1.5)
+
+        # On either clock the rate lies between 23 and 24.3, by the phases of the players' tics.
+        seeds = self.result("run", "test.lua", "--virtual-time", "--seeds", 3, "--jobs", 1,
+                            "--players", 4, "--peer", "doom-player")["runs"]
+        self.assert_near(mean(run["game"]["tics_per_second"] for run in seeds) / real, 1,
+                         0.03 + 2 * admitted_lateness_ms(result) / 360)
 
 
 class Display(RunCase):
