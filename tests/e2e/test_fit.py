@@ -137,7 +137,7 @@ class Simulated(Case):
     def test_the_rarest_delays_keep_their_own_percentages(self):
         trips = [20 + n % 3 for n in range(30000)]
         trips[70], trips[9000] = 200, 900
-        self.assertIn(" 99.995%:", self.fit(ping_logs.linux(trips)))
+        self.assertIn("99.995%:", self.fit(ping_logs.linux(trips)))
 
     def test_there_must_be_something_to_fit(self):
         self.refuses(["fit", self.write("a", ping_logs.linux([None] * 5))], "no probe was answered")
