@@ -18,7 +18,7 @@ sys.path.insert(0, str(TESTS / "e2e"))
 from harness import BUILD  # noqa: E402
 
 CORES = len(os.sched_getaffinity(0))
-WORKERS = {"cpu": CORES, "idle": max(4, CORES), "alone": 1}
+WORKERS = {"cpu": CORES, "idle": max(6, CORES), "alone": 1}
 SLOW_SECONDS = 10
 
 
