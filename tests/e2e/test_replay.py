@@ -81,12 +81,14 @@ class Replay(PreloadedCase):
         ]:
             self.client(script)
             self.refuses(["replay", "out", "--peer", 2], *mentions, status=1)
-        self.assertEqual(processes_in(self.dir), [])
+        self.assertFalse(processes_in(self.dir))
 
     def test_until_and_speed(self):
         self.record_game()
         outcome = self.replay(2, "--until", "2s")
-        self.assertEqual((outcome["stopped"], outcome["matched_sends"]), (True, 71))  # 35 a second
+        sent = [row for row in self.rows("out/packets.csv")
+                if row["from"] == "2" and float(row["sent_s"]) < 2]
+        self.assertEqual((outcome["stopped"], outcome["matched_sends"]), (True, len(sent)))
         tic = next(row for row in self.rows("out/tics.csv") if (row["peer"], row["tic"]) == ("2", "144"))
         self.assert_near(self.replay(2, "--until", 144)["duration_s"], float(tic["at_s"]), 0.03)
 

@@ -204,7 +204,7 @@ class Trouble(PreloadedCase):
     def fails(self, command, *mentions, status=1, clock=VIRTUAL):
         self.refuses(self.run_words(*self.with_echo(command), clock=clock), *mentions,
                      status=status)
-        self.assertEqual(processes_in(self.dir), [])
+        self.assertFalse(processes_in(self.dir))
 
     def test_what_the_library_cannot_carry_is_named(self):
         self.write("wrapper", f"#!{self.bin / self.program('unruly_static')}\n").chmod(0o755)
@@ -225,7 +225,7 @@ class Trouble(PreloadedCase):
                                  ("unruly block", "blocked in a system call")]:
             self.refuses(self.run_words("--peer", "sleep 9", "--peer", command, "--watchdog", "1s"),
                          "peer 2 (unruly) made no progress", mention, status=1)
-            self.assertEqual(processes_in(self.dir), [])
+            self.assertFalse(processes_in(self.dir))
 
     def test_a_peer_that_waits_for_ever_is_named(self):
         self.fails(self.client("s.recv(9)"), "peer 2 made no progress", "no timeout")

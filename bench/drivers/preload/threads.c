@@ -137,10 +137,17 @@ WRAP(int, pthread_cancel, pthread_t thread)
     return 0;
 }
 
-/* glibc's flag has bit 0 set while the routine runs, which may wait for something. */
+/* glibc's flag is 1 while the routine runs, which may wait; ThreadSanitizer's, once it has run. */
 WRAP(int, pthread_once, pthread_once_t *once, void (*routine)(void))
 {
-    while (*(volatile pthread_once_t *)once == 1 && scheduled())
+    static _Atomic unsigned under_way;
+    static _Thread_local unsigned own_under_way;
+    while (*(volatile pthread_once_t *)once == 1 && under_way > own_under_way && scheduled())
         wait_pause(10 * NS_PER_US);
-    return REAL(pthread_once)(once, routine);
+    under_way++;
+    own_under_way++;
+    int error = REAL(pthread_once)(once, routine);
+    under_way--;
+    own_under_way--;
+    return error;
 }

@@ -91,7 +91,7 @@ static bool step_in_virtual_time(struct replay *replay, int64_t stop_ns)
     if (due_ns >= stop_ns)
         return false;
     keep_pace(replay, due_ns);
-    int64_t limit_ns = due_ns + (replay->options->speed ? PACED_STEP_NS : LONGEST_STEP_NS);
+    int64_t limit_ns = due_ns + (replay->options->speed > 0 ? PACED_STEP_NS : LONGEST_STEP_NS);
     if (delivery)
         limit_ns = time_min(limit_ns, delivery->at_ns + (delivery->tag > 0));
     replay->world->limit_ns = time_min(limit_ns, stop_ns);
@@ -258,9 +258,11 @@ static bool prepare(struct replay *replay, struct error *error)
     if (!set_stage(replay, error))
         return false;
     options->starting(outline->start.command);
+    /* The peer looks for its task as soon as it has started. */
+    host_admit(&replay->host, outline->start.peer, 0, outline->start_ns);
     if (!player_start(&replay->player, &replay->host, &replay->recorded, options, error))
         return false;
-    host_admit(&replay->host, outline->start.peer, replay->player.pid, outline->start_ns);
+    replay->station->tasks->pid = replay->station->tasks->tid = replay->player.pid;
     return true;
 }
 
