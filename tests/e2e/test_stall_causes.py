@@ -54,8 +54,9 @@ class StallCauses(Case):
         self.assert_blames("loss", "bursty-loss", topologies=["rollback"])
         self.assert_blames("beacon", "wifi-dozing-peer", topologies=["doom-ios"])
         for fault in ["frame_time=90ms", "cpu_stolen=60%", "clock_drift=-45%"]:
-            self.assert_blames("slow_peer", on_link('loss = "0.5%"'), "--set", f"game.peer2.{fault}",
-                               "--players", 2, topologies=["p2p", "ping-pong"], least=0.8)
+            self.assert_blames("slow_peer", on_link('loss = "0.5%"'), "--players", 2,
+                               "--set", f"game.peer2.{fault}", topologies=["p2p", "ping-pong"],
+                               least=0.8)
 
     def test_a_sender_that_backs_off_from_a_full_link_is_not_pacing(self):
         causes = self.result("sim", "bufferbloat", "--topology", "server-repeat", "--duration",
