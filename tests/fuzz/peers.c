@@ -46,6 +46,7 @@ static void deliver(void *context, int64_t now_ns, const struct interface *to,
         size = count;
 
     /* No longer than the payload, so that the sanitizer sees any read past it. */
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): an empty one too */
     uint8_t *payload = malloc(size);
     if (action != REPLACE)
         memcpy(payload, packet->frame + UDP4_HEADER_BYTES, size);
