@@ -24,7 +24,8 @@ def irtt(trips, interval=0.02, offset_ms=0):
     """A round trip may also be "true_up" or "true_down". A quarter of each is spent going up."""
     def entry(n, rtt):
         lost = rtt is None or isinstance(rtt, str)
-        delay = {} if lost else {"rtt": round(rtt * 1e6), "send": round((rtt / 4 + offset_ms) * 1e6),
+        delay = {} if lost else {"rtt": round(rtt * 1e6),
+                                 "send": round((rtt / 4 + offset_ms) * 1e6),
                                  "receive": round((rtt * 3 / 4 - offset_ms) * 1e6)}
         sent = round(n * interval * 1e9)
         return {"seqno": n, "lost": (rtt or "true") if lost else "false", "delay": delay,

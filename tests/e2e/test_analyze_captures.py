@@ -157,7 +157,8 @@ class Radio(CaptureCase):
         packets.append((1, c.radiotap(c.wifi_data(c.llc(c.udp(ports=(9, 9))), 0), 0x50)))
         result = self.analyze(c.pcap(packets, c.RADIOTAP), "--filter", "udp")
         (flow,), radio = result["flows"], result["radio"]
-        self.assertEqual((flow["delivered"], flow["air_frames"], flow["gap_ms"]["max"]), (30, 36, 20))
+        self.assertEqual((flow["delivered"], flow["air_frames"], flow["gap_ms"]["max"]),
+                         (30, 36, 20))
         self.assertEqual((radio["retries"], radio["bad_fcs_frames"]), (7, 1))
         self.assertEqual((radio["beacon_interval_ms"], radio["dtim_period"]), (204.8, 2))
 

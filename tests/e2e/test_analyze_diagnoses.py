@@ -38,7 +38,8 @@ class InPingLogs(DiagnosisCase):
 
     def test_surges_even_when_most_fall_between_probes(self):
         for every, length, interval in (0.5, 0.08, 0.02), (1.28, 0.3, 0.1), (0.524, 0.09, 1):
-            found = self.ping(400, interval, lambda at: wait_for_hold(at, every, length), stamps=True)
+            found = self.ping(400, interval, lambda at: wait_for_hold(at, every, length),
+                              stamps=True)
             self.assert_only(found, "periodic_surges", period_ms=1000 * every)
 
     def test_surges_among_chance_spikes(self):

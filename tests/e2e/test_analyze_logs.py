@@ -14,10 +14,12 @@ WINDOWS = [
     ("cp437", "Pinging a-1.example [{a}] with 32 bytes of data:",
      "Reply from {a}: bytes=32 time{t}ms TTL=52", "Reply from 10.0.0.9: Destination host "
      "unreachable.", "Ping statistics for {a}:",
-     "Packets: Sent = 4, Received = 4, Lost = 0 (0% loss),", "Minimum = 0ms, Maximum = 0ms, A = 0ms"),
+     "Packets: Sent = 4, Received = 4, Lost = 0 (0% loss),",
+     "Minimum = 0ms, Maximum = 0ms, A = 0ms"),
     ("cp850", "Envoi d'une requête 'Ping'  {a} avec 32 octets de données\xa0:",
-     "Réponse de {a}\xa0: octets=32 temps{t}\xa0ms TTL=52", "Délai d'attente de la demande dépassé.",
-     "Statistiques Ping pour {a}:", "Paquets\xa0: envoyés = 4, reçus = 2, perdus = 2 (perte 50%),",
+     "Réponse de {a}\xa0: octets=32 temps{t}\xa0ms TTL=52",
+     "Délai d'attente de la demande dépassé.", "Statistiques Ping pour {a}:",
+     "Paquets\xa0: envoyés = 4, reçus = 2, perdus = 2 (perte 50%),",
      "Durée approximative des boucles en millisecondes :"),
     ("cp866", "Обмен пакетами с {a} по с 32 байтами данных:",
      "Ответ от {a}: число байт=32 время{t}мс TTL=52", "Превышен интервал ожидания для запроса.",
@@ -72,7 +74,8 @@ class Ping(LogCase):
         text = ping_logs.linux([10, None, 30, None], 0.2)
         for dress in ("Fri Dec 25 08:39:33 UTC 2026: {}", "Fri 25 Dec 2026 08:39:33 PM CET {}",
                       "2026-12-25T08:39:33+01:00 {}", "2026-12-25T08:39:33Z {}", "1798187973 {}",
-                      "[08:39:33] {}", "25.12.2026 08:39:33 - {}", "{} Fri Dec 25 08:39:33 +03 2026"):
+                      "[08:39:33] {}", "25.12.2026 08:39:33 - {}",
+                      "{} Fri Dec 25 08:39:33 +03 2026"):
             with self.subTest(dress):
                 result = self.analyze("\n".join(map(dress.format, text.splitlines())))
                 self.assertEqual([result[item] for item in (*ITEMS, "interval_ms", "warnings")],
@@ -110,8 +113,9 @@ class Ping(LogCase):
              "= 3/1/66%, min/avg/max = 2/2/2\n\n  1 targets\n  1 alive\n"),
             ((2, 2, 0, 0, 7), "Reply from 10.0.0.1: bytes=32 time&lt;1ms TTL=5\n"
              "????? ?? 10.0.0.1: ????=32 ?????=7?? TTL=5\n"),
-            ((3, 3, 0, 1, 30), "\u279c ~ ping a\n64 bytes from a: icmp_seq=1 ttl=5\ntime=1 ms\n64 bytes "
-             "from a: icmp_seq=2 ttl=5 time=3\n0 ms\n64 bytes from a: icmp_seq=3 ttl=5 time=2 ms\n"),
+            ((3, 3, 0, 1, 30), "\u279c ~ ping a\n64 bytes from a: icmp_seq=1 ttl=5\ntime=1 ms\n"
+             "64 bytes from a: icmp_seq=2 ttl=5 time=3\n0 ms\n"
+             "64 bytes from a: icmp_seq=3 ttl=5 time=2 ms\n"),
             ((3, 3, 0, 1, 1), "64 bytes from 10.0.0.1: icmp_seq=1 ttl=64 time=1 ms\n" * 3),
         ]:
             with self.subTest(text):
@@ -132,7 +136,8 @@ class Ping(LogCase):
     def test_two_pings_may_share_a_file(self):
         logs = [ping_logs.linux([n] * 5, summary=False, host=f"10.0.0.{n}") for n in (1, 2)]
         result = self.analyze("".join(a + b for a, b in zip(*(x.splitlines(True) for x in logs))))
-        self.assertEqual([(f["from"], f["delivered"], f["delay_ms"]["max"]) for f in result["flows"]],
+        self.assertEqual([(f["from"], f["delivered"], f["delay_ms"]["max"])
+                          for f in result["flows"]],
                          [("10.0.0.1", 5, 1), ("10.0.0.2", 5, 2)])
 
     def test_the_interval_comes_from_the_best_source(self):
@@ -203,8 +208,8 @@ class Trace(LogCase):
     def test_items_and_outages(self):
         text = "".join(f"{ms}\n" for ms in [*range(0, 9000, 2), 9000, 9000, 12000])
         clean = self.analyze(text)
-        self.assertEqual([clean[item] for item in ("kind", "opportunities", "last_ms", "mean_kbit_s",
-                                                   "longest_gap_ms")],
+        self.assertEqual([clean[item] for item in ("kind", "opportunities", "last_ms",
+                                                   "mean_kbit_s", "longest_gap_ms")],
                          ["trace", 4503, 12000, 4503, 3000])
         self.assertEqual([d["name"] for d in clean["diagnoses"]], ["outages"])
         for content in self.saved_in_other_ways(text):

@@ -85,7 +85,8 @@ class Simulated(Case):
         self.assertEqual(sum(b - a > 1000 for a, b in zip(down, down[1:])), 2)
 
     def test_a_queue_that_fills_and_empties(self):
-        trips = [30 + self.random.uniform(0, 5) + max(0, 400 - 2 * abs(n - 300)) for n in range(600)]
+        trips = [30 + self.random.uniform(0, 5) + max(0, 400 - 2 * abs(n - 300))
+                 for n in range(600)]
         self.assert_like(trips, self.fit(ping_logs.linux(trips, 0.1)), 0.1)
 
     def test_a_radio_that_must_wake(self):
@@ -118,7 +119,8 @@ class Simulated(Case):
         self.assertEqual(flow(result, 2, 1)["delay_ms"]["max"], 30)
 
     def test_exact_replays_every_delay_and_loss(self):
-        trips = [None if n % 17 == 3 else round(self.random.uniform(20, 400), 3) for n in range(200)]
+        trips = [None if n % 17 == 3 else round(self.random.uniform(20, 400), 3)
+                 for n in range(200)]
         down, up = self.both_ways(self.fit(ping_logs.linux(trips, 0.1, True), "--exact"), 10, 45)
         self.assertEqual([a and round(a + b, 3) for a, b in zip(down, up)][:400], trips * 2)
 

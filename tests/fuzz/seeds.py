@@ -23,7 +23,8 @@ FRAMES = [
     (192, struct.pack("<HHI", 0, 8, 9) + b"\xff\3\0\x21" + c.udp()),
     (258, struct.pack("<III", 12, 1, 119) + struct.pack("<II", 0, 8) + c.beacon()),
 ]
-HELD = [None if n % 13 == 5 else 20 + ping_logs.wait_for_hold(n * 0.05, 0.5, 0.2) for n in range(60)]
+HELD = [None if n % 13 == 5 else 20 + ping_logs.wait_for_hold(n * 0.05, 0.5, 0.2)
+        for n in range(60)]
 WINDOWS = """C:\\>ping -t a
 Pinging a [10.0.0.1] with 32 bytes of data:
 10:00:01.5 Reply from 10.0.0.1: bytes=32 time<1ms TTL=52
@@ -55,7 +56,8 @@ SEEDS = {
                               for n, wait in enumerate(HELD) if wait), c.RAW)],
     "frame": [struct.pack("!H", link) + frame for link, frame in FRAMES],
     "ping_log": [ping_logs.linux(HELD, 0.05), ping_logs.linux(HELD[:12], 1, True, first=65530),
-                 "$ ping -i .2 a\nPING6(56=40+8+8 bytes) ::1 --> ::2\nRequest timeout for icmp_seq 0\n",
+                 "$ ping -i .2 a\nPING6(56=40+8+8 bytes) ::1 --> ::2\n"
+                 "Request timeout for icmp_seq 0\n",
                  WINDOWS, WINDOWS.encode("utf-16"),
                  "a : [0], 64 bytes, 1,5 ms (1.5 avg)\nb : [0], timed out\nc : 1.5 - 2\n"
                  "a : xmt/rcv/%loss = 3/1/66%\n",
@@ -65,7 +67,8 @@ SEEDS = {
     "trace": ["1", "5\n5\n20\n3000\n", "\ufeff 7\r\n9\r\n\r\n"],
     "units": ["20ms", "0.02 s", "54 Mbps", "1000Kbit", "30%", "1.5e3", "64KiB", "35 Hz", "true"],
     "netem": ["delay 100ms 20ms 25% distribution paretonormal loss gemodel 1% 25% 70% 0.1% ecn",
-              "limit 9 loss state 1 2 3 4 5 corrupt 1% duplicate 2% 3% reorder 5% 9% gap 3 delay 1s",
+              "limit 9 loss state 1 2 3 4 5 corrupt 1% duplicate 2% 3% "
+              "reorder 5% 9% gap 3 delay 1s",
               "rate 1mbit -14 48 5 slot 1ms 9ms packets 3 bytes 9kb seed 7",
               "slot distribution normal 5ms 1ms"],
     "link_samples": ["0%:18ms 50%:21ms 100%:90ms", "0s:20ms, 1s:lost\n2s:19ms"],
