@@ -58,7 +58,8 @@ class Replay(PreloadedCase):
     def test_polled_input_is_ready_when_it_was(self):
         command = self.client(POLLED_INPUT)
         for clock, way in [(VIRTUAL, "Select"), (REAL_CLOCK, "Poll"), (REAL_CLOCK, "Epoll")]:
-            self.play(*self.with_echo(f"{command} {way}"), "--journal", clock=clock, input="abcdefg")
+            self.play(*self.with_echo(f"{command} {way}"), "--journal", clock=clock,
+                      input="abcdefg")
             self.assert_replays(2)
 
     def test_sdl_keys_and_mouse_come_back_on_both_clocks(self):
@@ -89,7 +90,8 @@ class Replay(PreloadedCase):
         sent = [row for row in self.rows("out/packets.csv")
                 if row["from"] == "2" and float(row["sent_s"]) < 2]
         self.assertEqual((outcome["stopped"], outcome["matched_sends"]), (True, len(sent)))
-        tic = next(row for row in self.rows("out/tics.csv") if (row["peer"], row["tic"]) == ("2", "144"))
+        tic = next(row for row in self.rows("out/tics.csv")
+                   if (row["peer"], row["tic"]) == ("2", "144"))
         self.assert_near(self.replay(2, "--until", 144)["duration_s"], float(tic["at_s"]), 0.03)
 
         start = time.monotonic()

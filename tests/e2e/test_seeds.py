@@ -39,7 +39,8 @@ class Seeds(PreloadedCase):
         commands = re.findall(r"^ +(lagbench run .*)", done.stdout, re.M)
         self.assertEqual(len(commands), len(failed))
         for command, run in zip(commands, failed):
-            again = json.loads(self.finish(self.start("sh", "-c", command + " --json"), status=1)[0])
+            process = self.start("sh", "-c", command + " --json")
+            again = json.loads(self.finish(process, status=1)[0])
             self.assertEqual((again["digest"], again["game"]), (run["digest"], run["game"]))
         self.lagbench(*self.sweep(game="desync-game-fixed"))
 
@@ -56,8 +57,8 @@ class Seeds(PreloadedCase):
 
     def test_a_killed_sweep_resumes_with_what_is_missing(self):
         # The fifth process to start, in the third seed, holds the sweep up until it is killed.
-        game = (f"echo >>starts; if [ $(wc -l <starts) = 5 ]; then touch held; while :; do :; done; "
-                f"fi; {self.program('desync-game')}")
+        game = ("echo >>starts; if [ $(wc -l <starts) = 5 ]; then touch held; "
+                f"while :; do :; done; fi; {self.program('desync-game')}")
         words = [word for word in self.sweep("--jobs", 1, game=game) if word != "--force"]
         self.write("starts", "").chmod(0o666)
         process = self.start(self.bin / "lagbench", *words)
@@ -89,4 +90,5 @@ class Twice(PreloadedCase):
                          "where the first run has 34")
 
     def test_the_first_hash_that_differs_is_named(self):
-        self.assertRegex(self.twice(6, 3, 1)["difference"], "^tic 3 of peer 2 .* hash is 0+2, where")
+        self.assertRegex(self.twice(6, 3, 1)["difference"],
+                         "^tic 3 of peer 2 .* hash is 0+2, where")

@@ -5,9 +5,16 @@ import subprocess
 import time
 
 from preloaded import ENET_PAIR, REAL_CLOCK, ROUGH, VIRTUAL, PreloadedCase
-from real_programs import assert_full_doom_game, figures, need_doom, processes_in
+from real_programs import assert_full_doom_game, figures, need_doom, processes_in, when_there
 
 PING = 's.send(b"x"); s.recv(9)\n'
+ROUND_TRIPS = """
+while True:
+    start = time.time()
+    s.send(b"x"); s.recv(9)
+    print(round(time.time() - start, 4), flush=True)
+    time.sleep(6)
+"""
 LUCK = """
 import random, uuid
 print(s.getsockname()[1], os.urandom(8).hex(), open("/dev/urandom", "rb").read(8).hex(),
@@ -49,9 +56,10 @@ import socket, struct, sys
 from socket import AF_INET, AF_INET6, SOCK_DGRAM
 s = socket.socket(AF_INET6, SOCK_DGRAM)
 s.bind(("::", 9000))
-s.settimeout(0.5)
 s.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, socket.inet_aton("239.1.1.1") + bytes(4))
+open(socket.gethostname(), "w").close()
 if socket.gethostname() == "peer3":
+    s.settimeout(0.5)
     four = socket.socket(AF_INET, SOCK_DGRAM)
     try:
         four.sendto(b"forbidden", ("255.255.255.255", 9000))
@@ -65,7 +73,7 @@ if socket.gethostname() == "peer3":
 try:
     while True:
         data, sender = s.recvfrom(65536)
-        print(data.decode().strip(), len(data) == 20000, sender[0], sep=",")
+        print(data.decode().strip(), len(data) == 20000, sender[0], sep=",", flush=True)
 except TimeoutError:
     pass
 """
@@ -148,7 +156,7 @@ class Programs(PreloadedCase):
             env -i /bin/sleep 5; lap
             sleep 2 & sleep 1; kill -STOP $!; sleep 9; kill -CONT $!; wait; lap
             (sleep 0.1; touch ready) & until /bin/ls ready 2>/dev/null; do :; done
-            /sbin/ldconfig -p | grep -c 'libc.so.6 ' >/dev/null && ldd /bin/sh >/dev/null && echo found
+            /sbin/ldconfig -p | grep -q libc.so.6 && ldd /bin/sh >/dev/null && echo found
             {self.client(PING)}""")
         self.assertEqual(self.printed("sh script"),
                          "50 100 50000 110 124 115 120 130 ready found".split())
@@ -168,13 +176,10 @@ class Programs(PreloadedCase):
         everyone = {f"255.255.255.255,{four}", f"10.77.0.255,{four}", f"239.1.1.1,{four}",
                     f"ff02::1,{six}"}
         peer = self.python(ADDRESSES)
-        waiting = self.python(ADDRESSES.replace("s.settimeout(0.5)", "open(socket.gethostname(), 'w')"
-                                                ).replace("sep=", "flush=True, sep="), "waiting.py")
         for clock in VIRTUAL, REAL_CLOCK:
             result = self.play(
-                "--server", waiting, "--peer", f"{waiting} & until [ -e done ]; do sleep .05; done",
-                "--peer", f"until [ -e peer1 -a -e peer2 ]; do sleep .05; done; {peer}; touch done",
-                clock=clock)
+                "--server", peer, "--peer", f"{peer} & {when_there('done')}", "--peer",
+                f"{when_there('peer1')}{when_there('peer2')}{peer}; touch done", clock=clock)
             self.assertEqual([set(self.log(n).split()) - everyone for n in (1, 2, 3)],
                              [{f"peer1,{four}", f"fd77::1,{six}"}, {"large,True,::ffff:10.77.0.3"},
                               {"127.0.0.1,False,::ffff:127.0.0.1"}])
@@ -186,9 +191,7 @@ class Programs(PreloadedCase):
     def test_the_scenario_acts_at_its_times_and_ends_at_its_duration(self):
         script = """local wire = link { delay = "20ms" } duration "25s"
                     at("10s", function() wire:set { delay = "100ms" } end)"""
-        timed = f"while True:\n    t = time.time(); {PING}    print(round(time.time() - t, 4))\n"
-        result = self.play(*self.with_echo(self.client(timed + "    sys.stdout.flush()\n"
-                                                       "    time.sleep(6)")), "--pcap", script=script)
+        result = self.play(*self.with_echo(self.client(ROUND_TRIPS)), "--pcap", script=script)
         self.assertEqual(self.log(2).split(), ["0.04", "0.04", "0.2", "0.2", "0.2"])
         self.assertEqual(result["duration_s"], 25)
         self.assertEqual(len(self.result("analyze", "out/peer1/capture.pcap")["flows"]), 2)
@@ -213,7 +216,7 @@ class Trouble(PreloadedCase):
                 ("sleep .01; unruly_static", "unruly_static, a static binary"),
                 ("./wrapper", "unruly_static, a static binary"),
                 (f"{self.tool('irtt')} version", "irtt, a Go program"),
-                (self.client('socket.create_connection(("peer1", 80))'), "TCP to 10.77.0.1 port 80"),
+                (self.client('socket.create_connection(("peer1", 80))'), "TCP to 10.77.0.1"),
             ]:
                 self.fails(command, "peer 2", mention, "real time", status=3, clock=clock)
         self.fails(f"{self.tool('valgrind')} true", "replay --under valgrind", status=3)

@@ -16,8 +16,8 @@
 #include "bench/drivers/preload/wait.h"
 
 /* Far from all else, so that the program's own mappings land alike in a run and in its replay. */
-#define WORLD_ADDRESS ((void *)(UINTPTR_MAX >> 19 & ~(uintptr_t)0xfffff))
-#define TAPE_ADDRESS ((void *)(UINTPTR_MAX >> 19 & ~(UINTPTR_MAX >> 22)))
+#define WORLD_ADDRESS (UINTPTR_MAX >> 19 & ~(uintptr_t)0xfffff)
+#define TAPE_ADDRESS (UINTPTR_MAX >> 19 & ~(UINTPTR_MAX >> 22))
 
 struct attachment here;
 _Thread_local struct task *self;
@@ -38,8 +38,9 @@ int driver_open(int fd, int flags)
 }
 
 /* Closes the descriptor. */
-static void *map_file(int fd, void *address, int protection)
+static void *map_file(int fd, uintptr_t place, int protection)
 {
+    void *address = (void *)place; /* NOLINT(performance-no-int-to-ptr) */
     struct stat status;
     void *memory = MAP_FAILED;
     if (fd >= 0 && fstat(fd, &status) == 0)

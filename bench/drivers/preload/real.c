@@ -26,20 +26,16 @@ static const char *needed_version(const char *name)
     return NULL;
 }
 
-static void look_up(struct original *original)
+void *original_find(struct original *original)
 {
+    int saved_errno = errno;
     const char *version = needed_version(original->name);
     if (!original->address && version)
         original->address = dlvsym(RTLD_NEXT, original->name, version);
     if (!original->address)
         original->address = dlsym(RTLD_NEXT, original->name);
-}
-
-void original_find(struct original *original)
-{
-    int saved_errno = errno;
-    look_up(original);
     errno = saved_errno;
+    return original->address;
 }
 
 void originals_find(void)

@@ -33,12 +33,10 @@ struct original {
     (__extension__({ \
         static struct original original \
             __attribute__((section("originals"), used)) = { #name, NULL }; \
-        if (!original.address) \
-            original_find(&original); \
-        (__typeof__(&(name)))original.address; \
+        (__typeof__(&(name)))(original.address ? original.address : original_find(&original)); \
     }))
 
-void original_find(struct original *original);
+void *original_find(struct original *original);
 void originals_find(void);
 void kernel_call_find(void);
 /* A function of another library, which `caller` may have loaded for itself alone. */

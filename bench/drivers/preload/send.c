@@ -4,11 +4,11 @@
 #include "bench/core/frame.h"
 #include "bench/drivers/preload/clock.h"
 #include "bench/drivers/preload/descriptors.h"
+#include "bench/drivers/preload/memcheck.h"
 #include "bench/drivers/preload/outbox.h"
 #include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/sockets.h"
 #include "bench/drivers/preload/wait.h"
-#include "bench/drivers/preload/memcheck.h"
 
 enum { MOST_IPV4_PAYLOAD = 65507, MOST_IPV6_PAYLOAD = 65527, FREE_SENDS = 1000 };
 

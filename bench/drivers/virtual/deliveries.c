@@ -57,7 +57,7 @@ void deliveries_accept(struct deliveries *deliveries)
         return;
     deliveries->accepted = made;
     for (;;) {
-        struct sockaddr_un name;
+        struct sockaddr_un name = { 0 };
         socklen_t size = sizeof name;
         uint32_t peer, slot;
         int fd = accept4(deliveries->listener, (struct sockaddr *)&name, &size,
