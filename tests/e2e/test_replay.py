@@ -92,7 +92,8 @@ class Replay(PreloadedCase):
         self.assertEqual((outcome["stopped"], outcome["matched_sends"]), (True, len(sent)))
         tic = next(row for row in self.rows("out/tics.csv")
                    if (row["peer"], row["tic"]) == ("2", "144"))
-        self.assert_near(self.replay(2, "--until", 144)["duration_s"], float(tic["at_s"]), 0.03)
+        self.assertIn(f"Stopped at {float(tic['at_s']):.6f} s",
+                      self.lagbench("replay", "out", "--peer", 2, "--until", 144).stderr)
 
         start = time.monotonic()
         self.replay(2, "--speed", 4, "--until", "2s")
