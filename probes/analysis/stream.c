@@ -1,5 +1,6 @@
 #include "probes/analysis/stream.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -172,6 +173,7 @@ static int64_t mean_gap_ns(const struct stream *stream)
 /* With numbered packets, long stretches give the sender's interval whatever the jitter. */
 static int64_t numbered_interval_ns(const struct timeline *timeline)
 {
+    assert(timeline->count > 0); /* at most a tenth of the packets were strays */
     struct times slopes = { 0 };
     size_t stretch = timeline->count / 2 < SLOPE_PACKETS ? timeline->count / 2 : SLOPE_PACKETS;
     for (size_t i = 0; stretch && i + stretch < timeline->count; i += 1 + timeline->count / 512) {

@@ -56,6 +56,8 @@ static void stop_playing(struct player *player)
     free(player->sources);
     *player = (struct player){ .reports_itself = player->reports_itself,
                                .last_tic_ns = player->last_tic_ns };
+    player->source_count = 0; /* again, since the static analyser misses it above */
+    player->sources = NULL;
 }
 
 /* The player, for whom these tics may be the first of a game. */

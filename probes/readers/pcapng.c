@@ -127,7 +127,7 @@ static bool read_packet(struct reader *reader, uint32_t type, const uint8_t *bod
     uint32_t index = type == BLOCK_SIMPLE_PACKET ? 0
                      : type == BLOCK_OLD_PACKET  ? read16(reader, body)
                                                  : read32(reader, body);
-    if (index >= reader->interface_count)
+    if (!reader->interfaces || index >= reader->interface_count)
         return fail(error, "a packet is from interface %u, which was never described", index);
     const struct interface *interface = &reader->interfaces[index];
     struct captured_packet packet = { .stamp_ns = TIME_UNKNOWN,
