@@ -1,5 +1,6 @@
 /* Host names. Only localhost and peerN exist, and no resolver is ever asked. */
 #include <arpa/inet.h>
+#include <dlfcn.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,9 +51,16 @@ static bool name_of_address(const void *bytes, int family, char name[NAME_BYTES]
     return false;
 }
 
+/* A display's cookie is filed under this machine's own name. */
+static bool looks_for_cookie(const void *caller)
+{
+    Dl_info module;
+    return dladdr(caller, &module) && module.dli_fname && strstr(module.dli_fname, "libxcb.so");
+}
+
 WRAP(int, gethostname, char *name, size_t room)
 {
-    if (!attached())
+    if (!attached() || looks_for_cookie(__builtin_return_address(0)))
         return REAL(gethostname)(name, room);
     return peer_name(here.station->peer, name, room) ? 0 : failure(ENAMETOOLONG);
 }
