@@ -21,9 +21,11 @@ INSTALLED_DATA = $(BUILD)/$(PRELOAD_NAME):lib/lagbench/$(PRELOAD_NAME) \
 	$(BUILD)/manual/zsh:$(ZSH_COMPLETIONS)/_lagbench \
 	$(BUILD)/manual/luals:share/lagbench/luals/settings.lua \
 	$(call beside,packaging/luals/*.lua,share/lagbench/luals) \
-	$(call beside,examples/*.lua,share/lagbench/examples) \
+	$(call beside,examples/*.lua examples/*.c,share/lagbench/examples) \
 	$(call beside,README.md LICENSE,share/doc/lagbench) \
 	$(call beside,docs/*.*,share/doc/lagbench/docs)
+# The manual links to ../examples.
+EXAMPLES_LINK := share/doc/lagbench/examples
 OWN_FOLDERS := lib/lagbench share/lagbench/luals share/lagbench/examples share/lagbench \
 	share/doc/lagbench/docs share/doc/lagbench
 
@@ -40,10 +42,11 @@ copy = for pair in $(2); do install -D -m $(1) "$${pair%%:*}" "$(ROOT)/$${pair\#
 install: all
 	@$(call copy,755,$(INSTALLED_PROGRAMS))
 	@$(call copy,644,$(INSTALLED_DATA))
+	@ln -sfn ../../lagbench/examples "$(ROOT)/$(EXAMPLES_LINK)"
 	@echo "Installed $(ROOT)/bin/lagbench"
 
 uninstall:
-	@for pair in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA); do \
+	@for pair in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA) $(EXAMPLES_LINK); do \
 		rm -f "$(ROOT)/$${pair#*:}" || exit; done
 	@for folder in $(OWN_FOLDERS); do rmdir "$(ROOT)/$$folder" 2>/dev/null || true; done
 	@echo "Removed lagbench from $(ROOT)"

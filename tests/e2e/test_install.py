@@ -23,10 +23,12 @@ class Install(Case):
                      "share/lagbench/luals/scenario.lua", "share/lagbench/examples/sweep.sbatch",
                      "share/doc/lagbench/docs/compare.md"]:
             self.assertGreater((prefix / name).stat().st_size, 0, name)
+        for example in (ROOT / "examples").iterdir():
+            self.assertTrue((prefix / "share/doc/lagbench/examples" / example.name).is_file())
         done = subprocess.run([prefix / "bin/lagbench", "compare", "lan", "--duration", "1s",
                                "--json"], cwd="/", check=True, capture_output=True)
         self.assertEqual(len(json.loads(done.stdout)["runs"]), 1)
 
         self.make("uninstall")
-        left = [path for path in prefix.rglob("*") if path.is_file() or path.name == "lagbench"]
+        left = [path for path in prefix.rglob("*") if not path.is_dir() or "lagbench" in path.name]
         self.assertEqual(left, [prefix / "bin/other"])
