@@ -51,7 +51,6 @@ static inline bool random_chance(struct random *random, double chance)
     return chance > 0 && random_unit(random) < chance;
 }
 
-double random_normal(struct random *random);      /* mean 0, deviation 1 */
 double random_exponential(struct random *random); /* mean 1 */
 
 #endif

@@ -1,4 +1,4 @@
-/* cmocka, with the headers that it needs first. */
+/* cmocka, with the headers that it needs first, and what several tests share. */
 #ifndef LAGBENCH_TESTS_UNIT_H
 #define LAGBENCH_TESTS_UNIT_H
 
@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "bench/core/error.h"
+#include "bench/core/random.h"
 
 /* cmocka has a `fail` of its own, on which fail_msg depends. */
 #undef fail
@@ -22,5 +23,12 @@
         if (!(fabs(actual_ - (double)(expected)) <= (double)(within))) \
             fail_msg("%s is %.9g, not %.9g", #value, actual_, (double)(expected)); \
     } while (0)
+
+/* Mean 0 and deviation 1, by Box and Muller's transform. */
+static inline double random_normal(struct random *random)
+{
+    double radius = sqrt(2 * random_exponential(random));
+    return radius * cos(2 * M_PI * random_unit(random));
+}
 
 #endif
