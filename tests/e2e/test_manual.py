@@ -62,6 +62,9 @@ class Manual(Case):
             ("sim lan --set wifi.frame_e", ["wifi.frame_error="]),
             ("sim lan --set link.delay = ''", []),
             ("sim lan --seed ''", []),
+            ("diff my.t", ["my.txt"]),
+            ("ctl out ''", ["set", "outage"]),
+            ("ctl out set wifi.frame_e", ["wifi.frame_error="]),
         ]:
             script = (f"source ./completion; COMP_WORDS=(lagbench {typed}); "
                       f"COMP_CWORD={len(shlex.split(typed))}; _lagbench; "
@@ -73,10 +76,12 @@ class Manual(Case):
     def test_zsh_completes(self):
         self.write("_lagbench", self.manual("zsh"))
         typed = "lagbench compa\twifi-adh\t--topol\tp2p,server-w\t --set wifi.frame_e\t5%"
+        typed += "; lagbench ctl out se\tlink.duplicate_c\t1%"
         done = subprocess.run([self.tool("zsh"), "-f", "-c", ZSH_TYPIST, "zsh", typed],
                               cwd=self.dir, capture_output=True, text=True, timeout=60)
         self.assertIn("compare wifi-adhoc --topology=p2p,server-wait --set wifi.frame_error=5%",
                       done.stdout)
+        self.assertIn("ctl out set link.duplicate_correlation=1%", done.stdout)
 
     def assert_defined(self, definitions, *words):
         """The functions that a script printed with LIST_FUNCTIONS are those that are defined."""

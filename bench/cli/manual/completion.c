@@ -17,7 +17,7 @@ static const char *completer_of_placeholder(const char *usage)
         const char *placeholder, *completer;
     } kinds[] = {
         { "SCENARIO", "scenario" }, { "DIR", "folder" }, { "FILE", "file" },
-        { "CMD", "file" },          { "KEY=", "key" },
+        { "CMD", "file" },          { "KEY=", "key" },   { "BEFORE", "file" },
     };
     for (size_t i = 0; usage && i < COUNT_OF(kinds); i++) {
         if (strstr(usage, kinds[i].placeholder))
@@ -34,6 +34,8 @@ const char *completer_of_operands(const struct command *command)
         return "built_in";
     if (strcmp(command->name, "manual") == 0)
         return "manual";
+    if (strcmp(command->name, "ctl") == 0)
+        return "request";
     return completer_of_placeholder(command->operands);
 }
 

@@ -10,8 +10,7 @@
 const char *completer_of_operands(const struct command *command);
 const char *completer_of_flag(const struct flag *flag);
 
-/* Each list of words, as a shell array named `lagbench_scenarios` and so on, local to a function.
- */
+/* Each list of words, as a shell array named `scenarios` and so on, local to a function. */
 void completion_write_words(FILE *out);
 
 #endif
