@@ -32,6 +32,20 @@ static bool read_players(const char *list, struct axis *axis, struct error *erro
     return read;
 }
 
+/* Built-in names are the same in any case; files' names are not. */
+static bool check_spellings(const struct axis *axis, struct error *error)
+{
+    for (size_t i = 0; i < axis->count; i++) {
+        const char *name = axis->values[i];
+        for (size_t earlier = 0; earlier < i && !strpbrk(name, "./"); earlier++) {
+            if (text_same(axis->values[earlier], name))
+                return fail(error, "'%s' is listed twice, once as '%s'", axis->values[earlier],
+                            name);
+        }
+    }
+    return true;
+}
+
 static bool check_key_is_free(const struct grid *grid, const struct axis *axis, struct error *error)
 {
     for (const struct axis *other = grid->axes; other < axis; other++) {
@@ -67,8 +81,11 @@ static bool read_axes(const struct arguments *arguments, struct grid *grid,
         if (!axis_add(&grid->axes[AXIS_SCENARIO], arguments->operands[i], error))
             return fail_at(error, "scenarios");
     }
+    if (!check_spellings(&grid->axes[AXIS_SCENARIO], error))
+        return fail_at(error, "scenarios");
     const char *topologies = flag_value(arguments, "topology");
-    if (topologies && !axis_add_list(&grid->axes[AXIS_TOPOLOGY], topologies, error))
+    if ((topologies && !axis_add_list(&grid->axes[AXIS_TOPOLOGY], topologies, error)) ||
+        !check_spellings(&grid->axes[AXIS_TOPOLOGY], error))
         return fail_at(error, "--topology");
     const char *players = flag_value(arguments, "players");
     if (players && !read_players(players, &grid->axes[AXIS_PLAYERS], error))
