@@ -122,7 +122,7 @@ json_t *result_load(const char *path, struct error *error)
     else if (folder)
         error_set(error, EXIT_BAD_INPUT,
                   "%s is incomplete, or is no run folder: it has no result.json, which a run "
-                  "writes last. If the run was killed, run it again",
+                  "writes last. If the run was killed, run it again (a sweep, with --resume)",
                   path);
     else
         error_set(error, EXIT_BAD_INPUT, "%s: no such folder; name one that --out made", path);

@@ -14,8 +14,11 @@ static bool send_settings(const char *folder, const char *const *sets, size_t co
     for (size_t i = 0; done && i < count; i++) {
         size_t key_length = strcspn(sets[i], "=");
         char *key = text_copy_part(sets[i], key_length);
-        done = control_request(folder, "set", key, sets[i] + key_length + 1, error) ||
-               fail_at(error, "set %.200s%s", key, i ? " (those before it are set)" : "");
+        enum control_outcome outcome =
+            control_request(folder, "set", key, sets[i] + key_length + 1, error);
+        done = outcome == CONTROL_DONE;
+        if (outcome == CONTROL_REFUSED || (!done && i > 0))
+            done = fail_at(error, "set %.200s%s", key, i ? " (those before it are set)" : "");
         free(key);
     }
     return done;
@@ -29,7 +32,7 @@ static bool send_outage(const char *folder, const char *const *words, size_t cou
         return fail(error, "outage takes a length, and at most one MEDIUM or MEDIUM.peerN");
     bool swapped = count == 2 && !strchr("0123456789.", words[0][0]);
     return control_request(folder, "outage", words[swapped], count == 2 ? words[!swapped] : NULL,
-                           error);
+                           error) == CONTROL_DONE;
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)

@@ -192,6 +192,9 @@ bool output_open(struct output_file *file, const char *folder, const char *name,
 bool output_commit(struct output_file *file, struct error *error)
 {
     errno = 0;
+    /* A writer such as libpcap stops at its first failure. One more byte brings the reason back. */
+    if (ferror(file->stream))
+        fputc(0, file->stream);
     bool stored = fflush(file->stream) == 0 && !ferror(file->stream);
     stored &= fclose(file->stream) == 0;
     file->stream = NULL;

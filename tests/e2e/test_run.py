@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -77,6 +78,14 @@ json.dump({"uid": os.getuid(), "cwd": os.getcwd(), "name": socket.gethostname(),
             times[peer] = float(lines[0].split()[1])
         self.assert_near(times[1] - times[2], 0.010, 0.00001)
         self.assert_near(times[1], time.time(), 60)
+
+    def test_a_capture_that_runs_out_of_room_says_why(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+
+        done = self.lagbench("run", "lan", "--pcap", "--peer", "true", "--peer", PING + " -s 40000",
+                             status=3, preexec_fn=limit)
+        self.assertIn("capture.pcap: File too large", done.stderr)
 
     def test_each_interface_leads_to_its_own_medium(self):
         result = self.run_peers("""
@@ -210,6 +219,7 @@ class Ending(RunCase):
         with open("/proc/self/mounts") as mounts:
             self.assertNotIn("lagbench", mounts.read())
         self.refuses(["ctl", "out", "outage", "1s"], "is running")
+        self.refuses(["ctl", "out", "set", "link.delay=1ms"], "lagbench: out: no real-time")
         self.run_peers(LINK, "--peer", "true", "--peer", PING)
 
     def test_failed_peers_are_named_with_status_and_last_output(self):

@@ -98,6 +98,7 @@ class Shards(SweepCase):
         self.wait_for_runs("killed", 2)
         process.kill()
         process.wait()
+        self.refuses([*sweep, "--out", "killed"], "--resume", "--force")
         self.lagbench(*sweep, "--out", "killed", "--resume")
         self.lagbench(*sweep, "--out", "whole")
         self.assert_same_sweep("killed", "whole")

@@ -170,24 +170,28 @@ static bool call(int fd, const char *folder, struct error *error)
     return reason == 0 || fail(error, "%s/" SOCKET_NAME ": %s", folder, strerror(reason));
 }
 
-static bool exchange(int fd, const char *folder, const char *const *request, struct error *error)
+static bool exchange(int fd, const char *folder, const char *const *request, struct message *reply,
+                     struct error *error)
 {
     if (!send_words(fd, request))
         return fail(error, "%s/" SOCKET_NAME ": %s", folder, strerror(errno));
-    struct message reply;
-    receive_words(fd, &reply);
-    if (reply.count == 0)
-        return fail_with(error, EXIT_FAILED, "%s: the run has ended or does not answer", folder);
-    return reply.count == 1 || fail(error, "%s", reply.words[1]);
+    receive_words(fd, reply);
+    return reply->count > 0 ||
+           fail_with(error, EXIT_FAILED, "%s: the run has ended or does not answer", folder);
 }
 
-bool control_request(const char *folder, const char *verb, const char *first, const char *second,
-                     struct error *error)
+enum control_outcome control_request(const char *folder, const char *verb, const char *first,
+                                     const char *second, struct error *error)
 {
+    const char *request[] = { PROTOCOL, verb, first, second, NULL };
+    struct message reply;
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    bool done =
-        call(fd, folder, error) &&
-        exchange(fd, folder, (const char *[]){ PROTOCOL, verb, first, second, NULL }, error);
+    bool answered = call(fd, folder, error) && exchange(fd, folder, request, &reply, error);
     descriptor_close(&fd);
-    return done;
+    if (!answered)
+        return CONTROL_UNANSWERED;
+    if (reply.count == 1)
+        return CONTROL_DONE;
+    error_set(error, EXIT_BAD_INPUT, "%s", reply.words[1]);
+    return CONTROL_REFUSED;
 }

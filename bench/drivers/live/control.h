@@ -25,8 +25,10 @@ void control_watch(struct control *control, struct waiter *waiter);
 /* Changes take effect at the event queue's present. */
 void control_serve(struct control *control, const struct waiter *waiter);
 
+enum control_outcome { CONTROL_DONE, CONTROL_REFUSED, CONTROL_UNANSWERED };
+
 /* The other end. `second` may be NULL. */
-bool control_request(const char *folder, const char *verb, const char *first, const char *second,
-                     struct error *error);
+enum control_outcome control_request(const char *folder, const char *verb, const char *first,
+                                     const char *second, struct error *error);
 
 #endif

@@ -44,6 +44,11 @@ static bool check_same_sweep(const struct sweep *sweep, const struct ledger *led
 static bool open_folder(struct tally *tally, struct error *error)
 {
     const struct sweep *sweep = tally->sweep;
+    if (!sweep->resume && !sweep->force && ledger_exists(sweep->folder))
+        return fail(error,
+                    "%s already holds a sweep; give another --out, add --resume to continue it, or "
+                    "add --force to start again",
+                    sweep->folder);
     /* Resuming what never began starts it, so that one command serves for every attempt. */
     if (!sweep->resume || !ledger_exists(sweep->folder)) {
         if (sweep->resume)
