@@ -1,4 +1,4 @@
-"""The wifi medium against the 802.11 rules, worked out here by hand. Times are microseconds."""
+"""The wifi medium against the 802.11 rules, worked out here. Times are microseconds."""
 
 import math
 
