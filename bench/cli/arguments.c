@@ -7,24 +7,44 @@
 #include "bench/core/memory.h"
 #include "bench/core/units.h"
 
-static const struct flag *find_flag(const struct command *command, const char *word,
-                                    struct error *error)
+/* `given` has its dashes. Offers every flag of the command to `hint`. */
+static const struct flag *flag_named(const struct command *command, const char *given,
+                                     struct hint *hint)
 {
-    char *given = text_copy_part(word, strcspn(word, "="));
-    struct hint hint = { .wrong = given };
     const struct flag *found = NULL;
     for (const struct flag *const *group = command->flag_groups; group && *group; group++) {
         for (const struct flag *flag = *group; flag->name; flag++) {
             char *spelt = text_format("--%s", flag->name);
             if (strcmp(spelt, given) == 0)
                 found = flag;
-            hint_offer(&hint, spelt);
+            hint_offer(hint, spelt);
             free(spelt);
         }
     }
+    return found;
+}
+
+static void refuse_flag(const struct command *command, struct hint *hint, struct error *error)
+{
+    struct text others = { 0 };
+    for (const struct command *const *other = commands; *other; other++) {
+        if (flag_named(*other, hint->wrong, &(struct hint){ .wrong = hint->wrong }))
+            text_add(&others, "%s%s", others.length ? ", " : " (it is for ", (*other)->name);
+    }
+    text_add(&others, "%s", others.length ? ")" : "");
+    error_set(error, EXIT_BAD_INPUT, "%s has no flag '%.80s'%s; %s", command->name, hint->wrong,
+              others.data, hint_text(hint));
+    free(others.data);
+}
+
+static const struct flag *find_flag(const struct command *command, const char *word,
+                                    struct error *error)
+{
+    char *given = text_copy_part(word, strcspn(word, "="));
+    struct hint hint = { .wrong = given };
+    const struct flag *found = flag_named(command, given, &hint);
     if (!found)
-        error_set(error, EXIT_BAD_INPUT, "%s has no flag '%.80s'; %s", command->name, given,
-                  hint_text(&hint));
+        refuse_flag(command, &hint, error);
     free(given);
     return found;
 }

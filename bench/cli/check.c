@@ -2,6 +2,9 @@
 
 #include "bench/cli/common.h"
 #include "bench/core/units.h"
+#include "bench/drivers/description.h"
+#include "probes/json.h"
+#include "probes/recorder.h"
 
 static void summarise(const struct scenario *scenario)
 {
@@ -13,6 +16,22 @@ static void summarise(const struct scenario *scenario)
     putchar('\n');
 }
 
+/* The keys of a result that are known before the run. */
+static json_t *describe(const struct scenario *scenario)
+{
+    json_t *media = json_array(), *warnings = json_array();
+    const struct medium *medium;
+    for (size_t i = 0; (medium = network_medium(scenario->network, i)); i++)
+        json_array_append_new(media, describe_members(medium));
+    for (size_t i = 0; i < scenario->warnings.count; i++)
+        json_array_append_new(warnings, json_text(scenario->warnings.messages[i]));
+    return json_pack("{si so so si sI sf so so so}", "format", RESULT_FORMAT, "scenario",
+                     json_text(scenario->name), "topology", json_text(scenario->topology->name),
+                     "players", (int)scenario->players, "seed", (json_int_t)scenario->seed,
+                     "duration_s", time_to_s(scenario_end_ns(scenario)), "settings",
+                     describe_settings(scenario), "media", media, "warnings", warnings);
+}
+
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     struct experiment_options options = { 0 };
@@ -20,7 +39,9 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
                                     ? scenario_load(&options.scenario, NULL, error)
                                     : NULL;
     bool valid = scenario && scenario_rehearse(&options.scenario, error);
-    if (valid)
+    if (valid && flag_given(arguments, "json"))
+        present_json(describe(scenario));
+    else if (valid)
         summarise(scenario);
     scenario_free(scenario);
     options_release(&options);
@@ -35,6 +56,6 @@ const struct command check_command = {
     .summary = "Validate a scenario without running it",
     .details = "Its timeline is played with no traffic, so mistakes inside at and every show too.",
     .example = "lagbench check wifi-ap --set wifi.dtim=3",
-    .flag_groups = (const struct flag *const[]){ game_flags, scenario_flags, NULL },
+    .flag_groups = (const struct flag *const[]){ game_flags, scenario_flags, json_flags, NULL },
     .run = run,
 };

@@ -33,6 +33,18 @@ const struct flag output_flags[] = {
     { 0 },
 };
 
+const struct flag json_flags[] = {
+    { "json", NULL, "Print it as JSON, and nothing else, on standard output", false },
+    { 0 },
+};
+
+void present_json(json_t *json)
+{
+    json_write(json, stdout, RESULT_JSON_FLAGS);
+    putchar('\n');
+    json_decref(json);
+}
+
 void print_script_line(const char *line)
 {
     fprintf(stderr, "%s\n", line);

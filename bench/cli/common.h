@@ -9,6 +9,7 @@
 extern const struct flag game_flags[];     /* --topology, --players */
 extern const struct flag scenario_flags[]; /* --duration, --seed, --set, --expect */
 extern const struct flag output_flags[];   /* --out, --force, --json */
+extern const struct flag json_flags[];     /* --json, for a command that writes no folder */
 
 /* Fills zeroed options from the first operand and the groups above. Release them either way. */
 bool options_read(const struct arguments *arguments, struct experiment_options *options,
@@ -17,6 +18,8 @@ bool options_read(const struct arguments *arguments, struct experiment_options *
 bool options_read_scenario(const struct arguments *arguments, struct experiment_options *options,
                            struct error *error);
 void options_release(struct experiment_options *options);
+/* On standard output. Takes the reference. */
+void present_json(json_t *json);
 /* What a script prints goes to standard error. */
 void print_script_line(const char *line);
 

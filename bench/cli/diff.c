@@ -37,8 +37,8 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 }
 
 static const struct flag flags[] = {
-    { "fail-on-regression", NULL, "exit 1 if any figure got worse beyond noise", false },
-    { "json", NULL, "print every figure compared, as JSON", false },
+    { "fail-on-regression", NULL, "Exit 1 if any figure got worse beyond noise", false },
+    { "json", NULL, "Print every figure compared, as JSON", false },
     { 0 },
 };
 

@@ -1,5 +1,7 @@
 #include <stdlib.h>
 
+#include "bench/cli/catalogue.h"
+#include "bench/cli/common.h"
 #include "bench/cli/help.h"
 #include "bench/core/memory.h"
 #include "bench/script/built_in.h"
@@ -123,7 +125,7 @@ static void describe_topology(const struct topology *topology)
     list_game_settings(topology);
 }
 
-static bool describe_lua_topology(const char *path, struct error *error)
+static bool describe_lua_topology(const char *path, bool json, struct error *error)
 {
     struct text source = { 0 };
     struct topology *topology = NULL;
@@ -131,7 +133,9 @@ static bool describe_lua_topology(const char *path, struct error *error)
     if (read)
         topology = lua_topology_new(path, source.data, source.length, NULL, error);
     bool described = topology != NULL;
-    if (described)
+    if (described && json)
+        present_json(catalogue_of_topology(topology));
+    else if (described)
         describe_topology(topology);
     else if (read)
         fail_at(error, "list reads a file as a topology; for a scenario, use check");
@@ -143,8 +147,6 @@ static bool describe_lua_topology(const char *path, struct error *error)
 /* A name may be more than one thing: `lan` is a scenario and a medium. */
 static bool describe(const char *name, struct error *error)
 {
-    if (text_ends(name, ".lua"))
-        return describe_lua_topology(name, error);
     struct hint hint = { .wrong = name };
     bool found = built_in_find(name) != NULL;
     if (found && !describe_scenario(name, error))
@@ -180,8 +182,18 @@ static bool describe(const char *name, struct error *error)
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
-    if (arguments->operand_count)
-        return describe(arguments->operands[0], error) ? EXIT_DONE : error->status;
+    const char *name = arguments->operands[0];
+    bool json = flag_given(arguments, "json");
+    if (name && text_ends(name, ".lua"))
+        return describe_lua_topology(name, json, error) ? EXIT_DONE : error->status;
+    /* An unknown name has no catalogue, and is refused as it is without --json. */
+    json_t *catalogue = json ? catalogue_of(name) : NULL;
+    if (catalogue) {
+        present_json(catalogue);
+        return EXIT_DONE;
+    }
+    if (name)
+        return describe(name, error) ? EXIT_DONE : error->status;
     list_scenarios();
     putchar('\n');
     list_media();
@@ -196,7 +208,10 @@ const struct command list_command = {
     .operands = "[NAME]",
     .most_operands = 1,
     .summary = "List the built-in scenarios, media and topologies, or the settings of one",
-    .details = "NAME may also be a topology's Lua file.",
+    .details =
+        "NAME may also be a topology's Lua file. --json gives the lists scenarios, media and "
+        "topologies, of entries with a name, a summary and, but for scenarios, settings.",
     .example = "lagbench list wifi",
+    .flag_groups = (const struct flag *const[]){ json_flags, NULL },
     .run = run,
 };

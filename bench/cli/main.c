@@ -17,7 +17,8 @@ static const struct command *find_command(const char *name, struct error *error)
             return *command;
         hint_offer(&hint, (*command)->name);
     }
-    error_set(error, EXIT_BAD_INPUT, "unknown command '%.80s'; %s", name, hint_text(&hint));
+    error_set(error, EXIT_BAD_INPUT, "unknown command '%.80s'%s; %s", name,
+              name[0] == '-' ? " (flags go after the command)" : "", hint_text(&hint));
     return NULL;
 }
 

@@ -59,7 +59,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 
 static const struct flag flags[] = {
     { "format", "FORMAT", "text (the default), json, csv, markdown, junit or html", false },
-    { "json", NULL, "the same as --format json", false },
+    { "json", NULL, "The same as --format json", false },
     { 0 },
 };
 

@@ -63,21 +63,30 @@ static json_t *settings_under(const json_t *settings, const char *owner)
     return own;
 }
 
-static json_t *describe_medium(struct medium *medium, const json_t *settings, int64_t end_ns)
+json_t *describe_members(const struct medium *medium)
 {
     json_t *peers = json_array();
     for (uint32_t i = 0; i < medium->member_count; i++)
         json_array_append_new(peers, json_integer(medium->member_peers[i]));
+    return json_pack("{so ss so}", "name", json_text(medium->name), "kind", medium->kind->name,
+                     "peers", peers);
+}
+
+static json_t *describe_medium(struct medium *medium, const json_t *settings, int64_t end_ns)
+{
     struct figures figures = { { put_figure }, json_object() };
     if (medium->kind->report && medium->member_count)
         medium->kind->report(medium, end_ns, &figures.sink);
     double busy_ns =
         medium->busy_ns == TIME_UNKNOWN ? NAN : (double)time_min(medium->busy_ns, end_ns);
-    return json_pack(
-        "{so ss so so so so so}", "name", json_text(medium->name), "kind", medium->kind->name,
-        "peers", peers, "settings", settings_under(settings, medium->name), "air_frames",
-        medium->kind->radio ? json_integer((json_int_t)medium->air_frames) : json_null(),
-        "airtime_share", json_figure(busy_ns / (double)end_ns), "figures", figures.object);
+    json_t *described = describe_members(medium);
+    json_object_update_new(
+        described,
+        json_pack("{so so so so}", "settings", settings_under(settings, medium->name), "air_frames",
+                  medium->kind->radio ? json_integer((json_int_t)medium->air_frames) : json_null(),
+                  "airtime_share", json_figure(busy_ns / (double)end_ns), "figures",
+                  figures.object));
+    return described;
 }
 
 void describe_scenario(const struct scenario *scenario, const json_t *settings, int64_t end_ns,

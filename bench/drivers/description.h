@@ -9,6 +9,8 @@
 /* Adds `media`, `events` and `warnings`. `settings` is what describe_settings gave. */
 void describe_scenario(const struct scenario *scenario, const json_t *settings, int64_t end_ns,
                        json_t *result);
+/* A medium's `name`, `kind` and `peers`. */
+json_t *describe_members(const struct medium *medium);
 /* The settings that were given, as {KEY: text}: take it before the run changes them. */
 json_t *describe_settings(const struct scenario *scenario);
 

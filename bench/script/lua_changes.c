@@ -184,8 +184,12 @@ static void refuse_all_but_peer(lua_State *lua, const char *key, void *context)
 static int outage(lua_State *lua)
 {
     struct change change = read_scope(lua, "outage", 3);
+    if (lua_isnone(lua, 2) || lua_istable(lua, 2) || !(lua_isnone(lua, 3) || lua_istable(lua, 3)))
+        script_refuse(lua, NULL,
+                      "write medium:outage(\"2s\") or medium:outage(\"2s\", { peer = 3 }), "
+                      "inside at() to start it later");
     int64_t length_ns = script_time(lua, 2, "outage", 1);
-    script_each_field(lua, 3, "outage's second argument", refuse_all_but_peer, NULL);
+    script_each_field(lua, 3, "outage", refuse_all_but_peer, NULL);
     if (!timeline_defer(lua, outage))
         change_outage(change.declared, change.scope.peer, length_ns);
     return 0;

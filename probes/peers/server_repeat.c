@@ -146,7 +146,7 @@ static void *start(const struct topology *topology, struct peer_host *host, stru
 const struct topology server_repeat_topology = {
     .name = "server-repeat",
     .summary =
-        "lockstep; the host sends on its own clock, and repeats a late player's last command",
+        "Lockstep; the host sends on its own clock, and repeats a late player's last command",
     .tables =
         (const struct setting_table *const[]){ &host_table, &poll_table, LOCKSTEP_TABLES, NULL },
     .plan = game_plan,

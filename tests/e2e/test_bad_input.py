@@ -66,6 +66,8 @@ class Scenarios(Case):
         self.rejects(WIRE + 'at("50s", function()\nwire:set { los = "1%" } end)', 4, "'loss'")
         self.rejects(WIRE + 'at("1s", function() peer {} end)', 3, "top level")
         self.rejects(WIRE + 'wire:outage("1s", { peer = 9 })', 3, "no peer 9")
+        for call in 'wire:outage("1s", "2s")', 'wire:outage { at = "1s" }', "wire:outage()":
+            self.rejects(WIRE + call, 3, 'medium:outage("2s")', "inside at()")
 
     def test_a_rule_that_fails_stops_the_run(self):
         self.rejects(WIRE + "wire:on_packet(function(p)\nprint(p.sender) end)", 4, "sender",
@@ -119,6 +121,8 @@ class CommandLine(Case):
     def test_mistakes_name_the_flag_and_the_cure(self):
         self.refuses(["simm"], "did you mean 'sim'")
         self.refuses(["sim"], "SCENARIO")
+        self.refuses(["--json", "sim", "lan"], "flags go after the command")
+        self.refuses(["sim", "lan", "--seeds", 3], "it is for compare, run")
         self.refuses(["sim", "wifi-pa"], "did you mean 'wifi-ap'")
         self.refuses(["sim", "absent.lua"], "absent.lua")
         for words, mention in [
@@ -150,6 +154,23 @@ class CommandLine(Case):
             copy = self.scenario(self.lagbench("show", name).stdout)
             self.assertIn("valid", self.lagbench("check", copy).stdout)
         self.assertIn("frame_error", self.lagbench("list", "wifi").stdout)
+
+    def test_list_and_check_print_json(self):
+        everything = self.result("list")
+        for group, name in ("scenarios", "3g"), ("media", "wifi"), ("topologies", "relay"):
+            self.assertEqual(self.result("list", group)[group], everything[group])
+            (entry,) = self.result("list", name)[group]
+            self.assertIn(entry, everything[group])
+            self.assertEqual(entry["name"], name)
+        (p2p,) = self.result("list", "p2p")["topologies"]
+        self.assertEqual({it["name"]: it["default"] for it in p2p["settings"]}["window"], "5")
+        self.refuses(["list", "wify", "--json"], "did you mean 'wifi'")
+
+        words = ["3g", "--players", 3, "--duration", "1s", "--set", "cellular.rtt=90ms"]
+        checked, played = self.result("check", *words), self.result("sim", *words)
+        for described, medium in zip(checked.pop("media"), played["media"], strict=True):
+            self.assertEqual(described, {key: medium[key] for key in ("name", "kind", "peers")})
+        self.assertEqual(checked, {key: played[key] for key in checked})
 
     def test_files_are_written_only_on_request_and_never_lost(self):
         self.lagbench("sim", "lan", "--duration", "1s")

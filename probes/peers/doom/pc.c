@@ -225,7 +225,7 @@ static bool plan(const struct topology *topology, struct settings *game, uint32_
 const struct topology doom_pc_topology = {
     .name = "doom-pc",
     .summary =
-        "the original Doom: peer-to-peer, with requests to retransmit and no acknowledgements",
+        "The original Doom: peer-to-peer, with requests to retransmit and no acknowledgements",
     .tables = (const struct setting_table *const[]){ &pc_table, LOCKSTEP_TABLES, NULL },
     .plan = plan,
     .start = start,
