@@ -93,6 +93,15 @@ static json_t *outline(const struct draft *draft)
     return result;
 }
 
+/* Its first line, less a last clause that only leads to the next: "; its last output:". */
+static size_t gist_length(const char *reason)
+{
+    size_t length = strcspn(reason, "\n"), clause = length;
+    while (clause > 0 && reason[clause] != ';')
+        clause--;
+    return clause > 0 && reason[length - 1] == ':' ? clause : length;
+}
+
 /* With real programs a failed seed is a fault to hunt, so each gets the command that repeats it. */
 static void add_failed_seeds(const struct draft *draft, const struct row *row)
 {
@@ -105,7 +114,7 @@ static void add_failed_seeds(const struct draft *draft, const struct row *row)
             append(draft, "failures",
                    json_sprintf("seed %lld: %.*s\n    %s",
                                 json_integer_value(json_object_get(result, "seed")),
-                                (int)strcspn(reason, "\n"), reason, command));
+                                (int)gist_length(reason), reason, command));
     }
 }
 

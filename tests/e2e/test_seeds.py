@@ -44,6 +44,10 @@ class Seeds(PreloadedCase):
             self.assertEqual((again["digest"], again["game"]), (run["digest"], run["game"]))
         self.lagbench(*self.sweep(game="desync-game-fixed"))
 
+    def test_a_peers_exit_status_fails_a_seed(self):
+        done = self.lagbench(*self.sweep(game="echo oops; exit 7"), status=1)
+        self.assertRegex(done.stderr, r"seed 6: .* exited with status 7\n    lagbench run ")
+
     def test_merged_shards_equal_the_whole(self):
         self.lagbench(*self.sweep("--jobs", 1, out="whole"), status=1)
         for index in 1, 2, 3:

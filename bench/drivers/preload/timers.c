@@ -183,7 +183,7 @@ static struct itimerval in_microseconds(struct itimerspec setting)
                                timeval_of(timespec_ns(&setting.it_value)) };
 }
 
-WRAP(int, setitimer, int which, const struct itimerval *setting, struct itimerval *old)
+WRAP(int, setitimer, __itimer_which_t which, const struct itimerval *setting, struct itimerval *old)
 {
     if (which != ITIMER_REAL || !scheduled())
         return REAL(setitimer)(which, setting, old);
@@ -199,7 +199,7 @@ WRAP(int, setitimer, int which, const struct itimerval *setting, struct itimerva
     return 0;
 }
 
-WRAP(int, getitimer, int which, struct itimerval *left)
+WRAP(int, getitimer, __itimer_which_t which, struct itimerval *left)
 {
     if (which != ITIMER_REAL || !scheduled())
         return REAL(getitimer)(which, left);
