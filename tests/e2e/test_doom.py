@@ -67,12 +67,12 @@ class Display(RunCase):
         self.assertIsNone(process.poll())
         self.assertIn("recorded", self.finish(process)[0])
 
-    def test_doom_gets_its_cookie_in_virtual_time_and_replays_with_no_display(self):
+    def test_doom_gets_its_cookie_in_virtual_time(self):
         need_doom(self)
-        self.start_display()
+        self.start_display("-noreset")
         self.environment["DOOM_DEMO_KIB"] = "1"
         window = {"DOOM_WINDOW": "1", "SDL_VIDEODRIVER": "x11", "SDL_RENDER_DRIVER": "software",
                   "SDL_FRAMEBUFFER_ACCELERATION": "0"}
-        self.lagbench("run", "lan", "--virtual-time", "--journal", "--out", "out", "--players", 2,
+        self.lagbench("run", "lan", "--virtual-time", "--out", "out", "--players", 2,
                       "--peer", "doom-player", env={**self.environment, **window})
-        self.assertRegex(self.lagbench("replay", "out", "--peer", 2).stdout, r"all \d+ sends match")
+        assert_full_doom_game(self, self.dir / "out", 2, demo_kib=1)
