@@ -125,10 +125,15 @@ static struct rhythm try_thresholds(const struct timeline *timeline, const struc
             continue;
         bool towers = covers(timeline, rhythm) &&
                       surges.peak_ns - low_ns > TOWERING * (best->peak_ns - low_ns);
+        /* Lower down, jitter may have hidden all but every second or third beat. */
+        double beats = (double)strongest.period_ns / (double)time_max(1, rhythm.period_ns);
+        bool divides = covers(timeline, rhythm) && beats > 1.5 && beats < 3.5 &&
+                       fabs(beats - round(beats)) < 0.1;
         /* Higher up, only the surges that a probe met early are left: every Nth. */
         bool thinned = strongest.period_ns && rhythm.period_ns > strongest.period_ns * 3 / 2 &&
                        covers(timeline, strongest);
-        if (rhythm.period_ns && (towers || (rhythm.surprise > strongest.surprise && !thinned))) {
+        if (rhythm.period_ns &&
+            (towers || divides || (rhythm.surprise > strongest.surprise && !thinned))) {
             strongest = rhythm;
             *best = surges;
         }
