@@ -53,9 +53,9 @@ uninstall:
 
 deb:
 	@scripts/deps build package
-	@$(REMAKE) all
+	+@$(REMAKE) all
 	@rm -rf $(BUILD)/deb
-	@$(REMAKE) install DESTDIR=$(BUILD)/deb/debian/lagbench PREFIX=/usr \
+	+@$(REMAKE) install DESTDIR=$(BUILD)/deb/debian/lagbench PREFIX=/usr \
 		ZSH_COMPLETIONS=share/zsh/vendor-completions >/dev/null
 	@packaging/build-deb $(BUILD)/deb $(VERSION) $(BUILD)
 
