@@ -67,7 +67,7 @@ $(BUILD)/sources.txt: FORCE
 
 demo:
 	@scripts/deps build
-	@$(REMAKE) all
+	+@$(REMAKE) all
 	$(BUILD)/lagbench compare wifi-ap wifi-broadcast-batching bluetooth-surge 3g \
 		--topology p2p,p2p-broadcast,server-wait,server-repeat --seeds 5 \
 		--out $(BUILD)/demo --force

@@ -11,7 +11,7 @@ FUZZ_LENGTH := $(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-seed=1 -run
 
 fuzz:
 	@scripts/deps build fuzz
-	@$(REMAKE) CC=clang SANITIZE=1 BUILD=$(FUZZ_BUILD) \
+	+@$(REMAKE) CC=clang SANITIZE=1 BUILD=$(FUZZ_BUILD) \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,float-cast-overflow' \
 		$(FUZZ_TARGETS:%=$(FUZZ_BUILD)/fuzz_%)
 	@rm -rf $(FUZZ_BUILD)/short

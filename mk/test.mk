@@ -8,7 +8,7 @@ TEST_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 
 test:
 	@scripts/deps build test
-	@$(REMAKE) test-build
+	+@$(REMAKE) test-build
 	@LAGBENCH_BUILD=$(BUILD) $(PYTHON) tests/run.py $(ONLY)
 
 test-build: all $(UNIT_TESTS) $(TEST_PROGRAMS)
