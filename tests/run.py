@@ -75,8 +75,9 @@ def main(patterns):
                     print(notice, flush=True)
         if jobs:
             print(f"{load} tests took {time.monotonic() - start:.0f} s", flush=True)
-    skipped = f", {totals['skipped']} skipped" if totals["skipped"] else ""
-    print(f"{totals['passed']} passed, {totals['failed']} failed{skipped}")
+    if totals["skipped"]:
+        print(f"{totals['skipped']} skipped")
+    print(f"{totals['passed']} passed, {totals['failed']} failed")
     return 1 if totals["failed"] or not tests else 0
 
 
