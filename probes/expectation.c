@@ -93,6 +93,15 @@ static bool parse_time_in(const char *text, int64_t unit_ns, double *limit, stru
     return true;
 }
 
+static bool parse_rate_in(const char *text, int64_t unit_bps, double *limit, struct error *error)
+{
+    int64_t bps;
+    if (!parse_rate(text, &bps, error))
+        return false;
+    *limit = (double)bps / (double)unit_bps;
+    return true;
+}
+
 static bool parse_limit(const char *text, struct expectation *expectation, struct error *error)
 {
     const char *path = expectation->metric.path;
@@ -104,7 +113,6 @@ static bool parse_limit(const char *text, struct expectation *expectation, struc
     if (text_ends(path, "desync") && (text_same(text, "null") || text_same(text, "none")))
         return true;
 
-    int64_t bps = 0;
     switch (metric_unit(path)) {
     case UNIT_MS:
         return parse_time_in(text, NS_PER_MS, limit, error);
@@ -113,10 +121,7 @@ static bool parse_limit(const char *text, struct expectation *expectation, struc
     case UNIT_S:
         return parse_time_in(text, NS_PER_S, limit, error);
     case UNIT_BPS:
-        if (!parse_rate(text, &bps, error))
-            return false;
-        *limit = (double)bps;
-        return true;
+        return parse_rate_in(text, 1, limit, error);
     case UNIT_SHARE:
         return parse_share(text, limit, error);
     case UNIT_PACKETS:
@@ -127,6 +132,8 @@ static bool parse_limit(const char *text, struct expectation *expectation, struc
     case UNIT_NONE:
         if (text_ends(path, "_per_second"))
             return parse_frequency(text, limit, error);
+        if (text_ends(path, "_kbit_s"))
+            return parse_rate_in(text, 1000, limit, error);
         break;
     }
     return fail(error, "the limit on %s is a plain number, not '%s'", expectation->name, text);
@@ -141,6 +148,8 @@ static bool measured_in_windows(const struct metric_path *metric)
 {
     if (metric->scope == METRIC_OF_RUN)
         return text_starts(metric->path, "game.") || text_starts(metric->path, "traffic.");
+    if (metric->scope == METRIC_OF_FLOW)
+        return strcmp(metric->path, "missing") != 0 && strcmp(metric->path, "tics_per_second") != 0;
     return metric->scope != METRIC_OF_MEDIUM && strcmp(metric->path, "exit_status") != 0;
 }
 

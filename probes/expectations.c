@@ -21,7 +21,8 @@ struct entry {
 struct expectations {
     struct entry *entries;
     size_t count, capacity;
-    json_t *specimen;
+    json_t *specimen; /* NULL until one is added */
+    bool of_analysis;
 };
 
 /* The value that decides an expectation: the worst among the peers, flows or media it covers. */
@@ -34,6 +35,13 @@ struct reading {
 struct expectations *expectations_new(void)
 {
     return allocate(1, sizeof(struct expectations));
+}
+
+struct expectations *expectations_new_for_analysis(void)
+{
+    struct expectations *expectations = expectations_new();
+    expectations->of_analysis = true;
+    return expectations;
 }
 
 void expectations_free(struct expectations *expectations)
@@ -56,7 +64,8 @@ bool expectations_add(struct expectations *expectations, const char *text, const
     if (expectations->count == LIMIT_EXPECTATIONS)
         return fail(error, "%s: a run takes at most %d expectations", where, LIMIT_EXPECTATIONS);
     if (!expectations->specimen)
-        expectations->specimen = metric_specimen();
+        expectations->specimen =
+            expectations->of_analysis ? metric_analysis_specimen() : metric_specimen();
     struct expectation rule;
     if (!expectation_parse(text, expectations->specimen, &rule, error))
         return fail_at(error, "%s: '%.200s'", where, text);
@@ -142,6 +151,22 @@ static bool names_peer(uint32_t wanted, double peer)
     return wanted == 0 || wanted == peer;
 }
 
+/* An analysis has addresses in `from` and `to`, and their numbers beside them. */
+static bool covers_flow(const struct metric_path *metric, const json_t *flow,
+                        char whose[METRIC_NAME_BYTES])
+{
+    const char *sender = json_string_value(json_object_get(flow, "from"));
+    const char *receiver = json_string_value(json_object_get(flow, "to"));
+    bool named = sender && receiver;
+    double from = json_figure_at(flow, named ? "from_endpoint" : "from");
+    double to = json_figure_at(flow, named ? "to_endpoint" : "to");
+    if (named)
+        snprintf(whose, METRIC_NAME_BYTES, " from %s to %s", sender, receiver);
+    else
+        snprintf(whose, METRIC_NAME_BYTES, " from peer %.0f to peer %.0f", from, to);
+    return names_peer(metric->peer, from) && names_peer(metric->to, to);
+}
+
 /* How many peers may lack a figure because they do not play: a dedicated host, a real server. */
 static double count_idle_peers(const json_t *result)
 {
@@ -168,11 +193,11 @@ static struct reading read_metric(const struct expectation *rule, const json_t *
         if (metric->scope == METRIC_OF_PEER) {
             double peer = json_figure_at(holder, "peer");
             covered = metric->peer ? metric->peer == peer : measured || peer > idle_peers;
-            snprintf(whose, sizeof whose, " for peer %.0f", peer);
+            const char *address = json_string_value(json_object_get(holder, "address"));
+            snprintf(whose, sizeof whose, " for peer %.0f%s%s", peer, address ? " at " : "",
+                     address ? address : "");
         } else if (metric->scope == METRIC_OF_FLOW) {
-            double from = json_figure_at(holder, "from"), to = json_figure_at(holder, "to");
-            covered = names_peer(metric->peer, from) && names_peer(metric->to, to);
-            snprintf(whose, sizeof whose, " from peer %.0f to peer %.0f", from, to);
+            covered = covers_flow(metric, holder, whose);
         } else {
             const char *name = json_string_value(json_object_get(holder, "name"));
             covered = name && (metric->medium[0] ? text_same(name, metric->medium) : measured);
@@ -211,6 +236,8 @@ static const char *why_unmeasured(const struct entry *entry, const struct readin
         return "no medium of that name has that figure";
     if (reading->count == 0 && metric->peer)
         return "there is no such peer";
+    if (json_object_get(result, "kind"))
+        return "this file cannot show it; --json has the figures that it does";
     if ((metric->scope == METRIC_OF_PEER || text_starts(metric->path, "game.")) &&
         isnan(json_figure_at(result, "game.tics_per_second")))
         return "no tics were seen; a real game needs a dissector, or lines on LAGBENCH_TICS_FD";
@@ -236,14 +263,24 @@ static char *describe(const struct entry *entry, const struct reading *reading,
     return message.data;
 }
 
+static struct reading read_entry(const struct expectations *expectations, const struct entry *entry,
+                                 const json_t *result)
+{
+    double idle_peers = count_idle_peers(result);
+    struct reading whole = read_metric(&entry->rule, result, idle_peers);
+    /* What a file cannot show, such as a capture's drops, no part of it shows either. */
+    if (!entry->window || (expectations->of_analysis && isnan(whole.value)))
+        return whole;
+    return read_metric(&entry->rule, entry->window, idle_peers);
+}
+
 bool expectations_judge(struct expectations *expectations, json_t *result, struct error *error)
 {
     bool all_judged = true;
     json_t *list = json_array();
     for (size_t i = 0; i < expectations->count; i++) {
         const struct entry *entry = &expectations->entries[i];
-        struct reading reading = read_metric(&entry->rule, entry->window ? entry->window : result,
-                                             count_idle_peers(result));
+        struct reading reading = read_entry(expectations, entry, result);
         char *message = describe(entry, &reading, result);
         json_array_append_new(
             list,
@@ -251,6 +288,8 @@ bool expectations_judge(struct expectations *expectations, json_t *result, struc
                       json_text(entry->where), "metric", json_text(entry->rule.name), "limit",
                       json_figure(entry->rule.limit), "value", json_figure(reading.value), "passed",
                       satisfies(&entry->rule, reading.value), "message", json_text(message)));
+        if (!satisfies(&entry->rule, reading.value))
+            json_array_append_new(json_object_get(result, "failures"), json_text(message));
         if (isnan(reading.value) && all_judged) {
             bool nothing_crossed = json_figure_at(result, "traffic.delivered") == 0;
             all_judged = fail_with(error, nothing_crossed ? EXIT_FAILED : EXIT_BAD_INPUT, "%s: %s",

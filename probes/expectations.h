@@ -8,6 +8,8 @@
 struct expectations;
 
 struct expectations *expectations_new(void);
+/* These take the metrics of a capture, a ping log or a trace as well. */
+struct expectations *expectations_new_for_analysis(void);
 void expectations_free(struct expectations *expectations);
 
 /* Refuses bad syntax and metrics that do not exist. `where` is "FILE:LINE" or "--expect". */
@@ -19,8 +21,9 @@ bool expectations_check(const struct expectations *expectations, uint32_t peer_c
 /* Before the run: adds the probes that windows of time need. */
 void expectations_watch(struct expectations *expectations, struct recorder *recorder);
 /*
- * Sets the result's `expectations`: [{text, where, metric, limit, value, passed, message}]. False,
- * with the reason and its exit status, if one could not be judged; that one has not passed either.
+ * Sets the result's `expectations`: [{text, where, metric, limit, value, passed, message}], and
+ * adds each miss to its `failures`, which must exist. False, with the reason and its exit status,
+ * if one could not be judged; that one has not passed either.
  */
 bool expectations_judge(struct expectations *expectations, json_t *result, struct error *error);
 

@@ -189,6 +189,7 @@ enum metric_unit metric_unit(const char *path)
     } endings[] = {
         { "_ms", UNIT_MS },
         { "_us", UNIT_US },
+        { "_kbit_s", UNIT_NONE },
         { "_s", UNIT_S },
         { "_bps", UNIT_BPS },
         { "_ratio", UNIT_SHARE },

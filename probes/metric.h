@@ -24,6 +24,8 @@ enum metric_unit { UNIT_NONE, UNIT_MS, UNIT_US, UNIT_S, UNIT_BPS, UNIT_SHARE, UN
 /* A result that holds every key: what the probes emit for a tiny made-up run. A key of "*" is any
  * name. */
 json_t *metric_specimen(void);
+/* The same for `analyze`, with the keys of every kind of file. */
+json_t *metric_analysis_specimen(void);
 
 /* Refuses a name that `specimen` lacks, and offers the nearest. */
 bool metric_parse(const char *text, json_t *specimen, struct metric_path *metric,

@@ -84,3 +84,60 @@ json_t *metric_specimen(void)
     add_driver_keys(result);
     return result;
 }
+
+static void add_figures(json_t *object, const char *const *keys)
+{
+    for (; *keys; keys++)
+        json_object_set_new(object, *keys, json_integer(0));
+}
+
+static void add_distribution(json_t *object, const char *key)
+{
+    json_object_set_new(object, key, histogram_json(&(struct histogram){ 0 }, 1));
+}
+
+json_t *metric_analysis_specimen(void)
+{
+    static const char *const of_file[] = {
+        "tic_rate",
+        "packets",
+        "packets_filtered_out",
+        "tcp_segments",
+        "udp_datagrams",
+        "udp_flows",
+        "probes_sent",
+        "probes_answered",
+        "duplicate_replies",
+        "loss_share",
+        "rtt_min_ms",
+        "rtt_mean_ms",
+        "rtt_max_ms",
+        "interval_ms",
+        "lines_not_understood",
+        "lost_upstream",
+        "lost_downstream",
+        "opportunities",
+        "last_ms",
+        "mean_kbit_s",
+        "longest_gap_ms",
+        NULL,
+    };
+    static const char *const of_radio[] = {
+        "data_frames",        "retries",        "retry_share",
+        "encrypted_frames",   "bad_fcs_frames", "relayed_datagrams",
+        "beacon_interval_ms", "dtim_period",    NULL,
+    };
+    json_t *result = metric_specimen(), *radio = json_object(), *pings = json_object();
+    add_figures(result, of_file);
+    add_distribution(result, "upstream_delay_ms");
+    add_distribution(result, "downstream_delay_ms");
+    add_figures(json_array_get(json_object_get(result, "flows"), 0),
+                (const char *const[]){ "missing", "tics_per_second", NULL });
+    add_figures(radio, of_radio);
+    add_distribution(radio, "relay_delay_ms");
+    json_object_set_new(result, "radio", radio);
+    add_figures(pings, (const char *const[]){ "sent", "answered", NULL });
+    add_distribution(pings, "rtt_ms");
+    json_object_set_new(result, "pings", pings);
+    return result;
+}

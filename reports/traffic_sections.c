@@ -93,8 +93,6 @@ static void add_flows(struct document *document, const json_t *result, unsigned 
     struct block *table = document_block(document, BLOCK_TABLE, shown);
     block_column(table, "Flow", false, IN_ALL);
     table_add_fields(table, fields, chosen);
-    if (json_object_get(json_array_get(flows, 0), "missing"))
-        table->columns[2].shown = 0; /* a capture sees no drops, only what is missing */
     size_t index;
     json_array_foreach(chosen, index, flow) {
         char *from = flow_end_name(flow, "from"), *to = flow_end_name(flow, "to");

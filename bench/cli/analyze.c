@@ -16,6 +16,7 @@ const struct flag reading_flags[] = {
 static const struct flag own_flags[] = {
     { "dissector", "FILE", "A Lua dissector that reads the game's tics off the wire", false },
     { "rate", "HZ", "The game's tic rate (default: the dissector's, or 35)", false },
+    { "expect", "'METRIC < VALUE'", "Exit 1 unless this holds", true },
     { 0 },
 };
 
@@ -38,16 +39,32 @@ static bool read_rate(const struct arguments *arguments, double *rate_hz, struct
            fail(error, "--rate must be 1 to 1000 tics a second, not %s", text);
 }
 
+static bool read_expectations(const struct arguments *arguments, struct expectations *expectations,
+                              struct warnings *warnings, struct error *error)
+{
+    size_t count;
+    const char **texts = flag_values(arguments, "expect", &count);
+    bool sound = true;
+    for (size_t i = 0; sound && i < count; i++)
+        sound = expectations_add(expectations, texts[i], "--expect", error);
+    free((void *)texts);
+    return sound && expectations_check(expectations, 0, 0, warnings, error);
+}
+
 /* The folder is touched only now, since the file may lie in it or turn out to be unreadable. */
-static enum exit_status present(const struct arguments *arguments, const struct findings *findings,
+static enum exit_status present(const struct arguments *arguments, const struct analysis *analysis,
                                 struct error *error)
 {
+    const struct findings *findings = &analysis->findings;
+    struct error unjudged = { 0 };
+    bool judged = expectations_judge(analysis->options.expectations, findings->result, &unjudged);
     const char *folder = flag_value(arguments, "out");
     if (folder && !(folder_prepare(folder, flag_given(arguments, "force"), error) &&
                     output_write_json(folder, "series.json", findings->series,
                                       JSON_COMPACT | JSON_REAL_PRECISION(12), error)))
         return error->status;
-    return present_findings(arguments, folder, findings, NULL, error);
+    enum exit_status status = present_findings(arguments, folder, findings, NULL, error);
+    return judged || status > EXIT_FAILED ? status : unjudged.status;
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
@@ -65,11 +82,13 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     struct warnings warnings = { .show = print_warning };
     struct analysis analysis;
     request.command = command;
+    options.expectations = expectations_new_for_analysis();
     analysis_start(&analysis, &options, &warnings);
-    enum exit_status status = analyze_file(&request, &analysis, error)
-                                  ? present(arguments, &analysis.findings, error)
-                                  : error->status;
+    bool sound = read_expectations(arguments, options.expectations, &warnings, error) &&
+                 analyze_file(&request, &analysis, error);
+    enum exit_status status = sound ? present(arguments, &analysis, error) : error->status;
     analysis_release(&analysis);
+    expectations_free(options.expectations);
     warnings_clear(&warnings);
     free(command);
     return status;
@@ -85,7 +104,7 @@ const struct command analyze_command = {
         "FILE is a pcap or pcapng capture, the output of ping or fping, irtt's JSON or a "
         "Mahimahi trace. Its content tells which. It may be gzipped, and - is standard input.",
     .example = "lagbench analyze player.pcapng --filter 'udp port 2342' --out player\n"
-               "ping -D -i 0.2 -c 300 192.168.1.1 | lagbench analyze -",
+               "ping -D -i 0.2 -c 300 192.168.1.1 | lagbench analyze - --expect 'loss_share < 1%'",
     .flag_groups = (const struct flag *const[]){ reading_flags, own_flags, output_flags, NULL },
     .run = run,
 };

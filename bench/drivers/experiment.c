@@ -236,18 +236,10 @@ static void fail_if_desynced(struct experiment *experiment)
 
 bool experiment_judge(struct experiment *experiment, struct error *error)
 {
-    json_t *result = experiment->findings.result;
     fail_if_nothing_crossed(experiment);
     fail_if_desynced(experiment);
-    bool judged = expectations_judge(experiment->scenario->expectations, result, error);
-
-    const json_t *verdict;
-    size_t i;
-    json_array_foreach(json_object_get(result, "expectations"), i, verdict)
-        if (!json_is_true(json_object_get(verdict, "passed")))
-            experiment_add_failure(experiment, "%s",
-                                   json_string_value(json_object_get(verdict, "message")));
-    return judged;
+    return expectations_judge(experiment->scenario->expectations, experiment->findings.result,
+                              error);
 }
 
 bool experiment_save(struct experiment *experiment, struct error *error)

@@ -54,6 +54,8 @@ void analysis_start_recording(struct analysis *analysis, double tic_rate_hz)
         .real_programs = true,
         .plots = analysis->options.plots,
     });
+    if (analysis->options.expectations)
+        expectations_watch(analysis->options.expectations, analysis->recorder);
 }
 
 void analysis_record(struct analysis *analysis, const struct packet_record *record)
@@ -104,7 +106,17 @@ void analysis_take_timeline(struct analysis *analysis, const struct timeline *ti
     memcpy(subject->timeline.samples, timeline->samples, timeline->count * sizeof(struct sample));
 }
 
-void analysis_finish_recording(struct analysis *analysis, int64_t end_ns)
+static void forget_unseen_fates(json_t *counts, bool drops_seen)
+{
+    json_object_set_new(counts, "corrupted", json_null());
+    if (drops_seen)
+        return;
+    json_object_set_new(counts, "in_flight", json_null());
+    json_object_set_new(counts, "dropped", json_null());
+    json_object_set_new(counts, "drop_ratio", json_null());
+}
+
+void analysis_finish_recording(struct analysis *analysis, int64_t end_ns, bool drops_seen)
 {
     json_t *result = analysis->findings.result;
     analysis_put(analysis, "duration_s", time_to_s(end_ns));
@@ -112,6 +124,11 @@ void analysis_finish_recording(struct analysis *analysis, int64_t end_ns)
     recorder_finish(analysis->recorder, end_ns, &analysis->findings);
     if (!(json_figure_at(result, "game.tics") > 0))
         json_object_set_new(result, "game", json_null());
+    forget_unseen_fates(json_object_get(result, "traffic"), drops_seen);
+    size_t index;
+    json_t *flow;
+    json_array_foreach(json_object_get(result, "flows"), index, flow)
+        forget_unseen_fates(flow, drops_seen);
 }
 
 void analysis_name_flow(json_t *flow, const char *from, const char *to)

@@ -4,6 +4,7 @@
 
 #include "bench/core/error.h"
 #include "probes/analysis/symptoms.h"
+#include "probes/expectations.h"
 #include "probes/recorder.h"
 
 /* A long file is diagnosed in blocks of at most this many packets of a flow. */
@@ -15,6 +16,7 @@ struct analysis_options {
     int64_t interval_ns; /* between the probes of a ping log that has no timestamps */
     bool plots;
     size_t block_samples;
+    struct expectations *expectations; /* for their windows of time; the caller judges them */
 };
 
 /* The timeline that shows the network best, for `fit`. */
@@ -44,8 +46,8 @@ void analysis_start_recording(struct analysis *analysis, double tic_rate_hz);
 void analysis_record(struct analysis *analysis, const struct packet_record *record);
 /* Diagnoses a block, and keeps a copy if it is the best subject so far. */
 void analysis_take_timeline(struct analysis *analysis, const struct timeline *timeline);
-/* Adds the recorder's statistics to the result. */
-void analysis_finish_recording(struct analysis *analysis, int64_t end_ns);
+/* Adds the recorder's statistics to the result. Only round trips have `drops_seen`. */
+void analysis_finish_recording(struct analysis *analysis, int64_t end_ns, bool drops_seen);
 /* Puts names in a flow's `from` and `to`, whose numbers move to `from_endpoint`, `to_endpoint`. */
 void analysis_name_flow(json_t *flow, const char *from, const char *to);
 

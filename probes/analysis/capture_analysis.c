@@ -9,7 +9,7 @@
 #include "probes/analysis/udp_flows.h"
 #include "probes/json.h"
 
-enum { CLOCKS = 64, MOST_LINK_TYPES = 32 };
+enum { CLOCKS = 64, MOST_LINK_TYPES = 32, SHORTEST_UDP_PACKET = 28 };
 
 #define LONGEST_STEP_BACK_NS NS_PER_S
 #define SHORTEST_BEACON_NS (20 * NS_PER_MS)
@@ -28,6 +28,7 @@ struct capture_analysis {
     struct echoes echoes;
     struct radio *radio; /* NULL until a radio frame comes */
     uint64_t packets, filtered_out, tcp_segments, unreadable, untimed, steps_back, clock_changes;
+    uint64_t cut_headers; /* packets that a snap length cut before the end of any UDP header */
     struct clock clocks[CLOCKS], latest_clock;
     uint32_t link_types[MOST_LINK_TYPES];
     size_t link_type_count;
@@ -101,6 +102,18 @@ static bool take_ip(struct capture_analysis *capture, struct bytes ip, struct da
     return true;
 }
 
+/* `ip` is what the snap length left of the packet's first IP packet, which may be nothing. */
+static bool may_hide_udp(const struct captured_packet *packet, struct bytes ip)
+{
+    struct ip_view view;
+    if (packet->size >= packet->wire_size)
+        return false;
+    if (ip.size == 0)
+        return packet->size < SHORTEST_UDP_PACKET;
+    return !ip_parse(ip.at, ip.size, &view) ||
+           (view.protocol == PROTOCOL_UDP && !view.transport && !view.later_fragment);
+}
+
 static bool take(struct capture_sink *sink, const struct captured_packet *packet,
                  struct error *error)
 {
@@ -116,6 +129,7 @@ static bool take(struct capture_sink *sink, const struct captured_packet *packet
 
     bool any_wanted = false;
     struct bytes ip = link_frame_next_ip(&frame);
+    capture->cut_headers += may_hide_udp(packet, ip);
     do {
         bool wanted = true;
         if (capture->filter && !capture->filter->judge(capture->filter, packet, ip, &wanted, error))
@@ -164,6 +178,11 @@ static void warn_of_faults(const struct capture_analysis *capture)
                      "the capture is cut off in the middle of a packet; these are the results for "
                      "the %" PRIu64 " before it",
                      capture->packets + capture->filtered_out);
+    if (capture->cut_headers)
+        warnings_add(warnings,
+                     "the snap length cuts %" PRIu64 " of the packets inside their headers, so any "
+                     "UDP in them is not counted; capture again with a longer one (tcpdump -s 0)",
+                     capture->cut_headers);
     if (capture->untimed)
         warnings_add(warnings,
                      "%" PRIu64 " packets have no timestamp, so their flows have no timing",
@@ -191,7 +210,7 @@ static void warn_of_silence(const struct capture_analysis *capture)
                                "player's own machine, or decrypt the file first");
     else if (capture->filtered_out)
         warnings_add(warnings, "no UDP datagram matches --filter");
-    else
+    else if (!capture->cut_headers)
         warnings_add(warnings, "the capture holds no UDP datagram");
 }
 

@@ -192,7 +192,7 @@ void round_trips_finish(struct round_trips *trips)
     if (trips->aside)
         return;
     put_items(trips);
-    analysis_finish_recording(trips->analysis, trips->end_ns);
+    analysis_finish_recording(trips->analysis, trips->end_ns, true);
 
     size_t index;
     json_t *flow;

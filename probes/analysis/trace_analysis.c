@@ -66,7 +66,7 @@ static void conclude(struct analysis *analysis, const struct trace_reader *reade
                                 "longest_at_s", survey->longest_at_ms / 1e3));
     }
     analysis_take_timeline(analysis, &survey->waits);
-    analysis_finish_recording(analysis, reader->last_ms * NS_PER_MS);
+    analysis_finish_recording(analysis, reader->last_ms * NS_PER_MS, false);
     analysis_name_flow(json_array_get(json_object_get(analysis->findings.result, "flows"), 0), FROM,
                        TO);
 }

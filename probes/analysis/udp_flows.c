@@ -332,6 +332,6 @@ void udp_flows_finish(struct udp_flows *flows, int64_t end_ns)
     json_object_set_new(analysis->findings.result, "dissector",
                         json_text(flows->dissected ? flows->dissector->name : NULL));
     wire_tics_end(flows->wire);
-    analysis_finish_recording(analysis, end_ns);
+    analysis_finish_recording(analysis, end_ns, false);
     relabel(flows, analysis->findings.result);
 }

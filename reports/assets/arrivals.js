@@ -71,7 +71,7 @@ plots.arrivals = (place) => {
   const raster = rasterChart(place, {
     title: "Arrivals, packet by packet",
     note: `Opens on the longest ${worstStallIn(excerpt) ? "stall" : "wait"}.${whole ? "" : " Single packets are kept only for parts of the run."}`,
-    legend: [...RASTER_LEGEND, ["dropped", RED, "✕"]],
+    legend: CAPTURED && !data.round_trip ? RASTER_LEGEND : [...RASTER_LEGEND, ["dropped", RED, "✕"]],
     zoom,
     events: data.events,
     rows: rasterRows(flows, excerpt),

@@ -37,6 +37,14 @@ function shorten(text, pixels) {
   return text.length > most ? `${text.slice(0, most - 1)}…` : text;
 }
 
+// Flows between addresses differ at their ends, so those are what a narrow label keeps.
+function shortenRow(text, pixels) {
+  const ends = text.split(" → ");
+  if (ends.length !== 2 || shorten(text, pixels) === text) return shorten(text, pixels);
+  const most = Math.max(Math.floor((pixels / CHARACTER_WIDTH - 1) / 2), 2);
+  return ends.map((end) => (end.length > most ? `…${end.slice(1 - most)}` : end)).join("→");
+}
+
 function drawRowLabels(root, frame, rows) {
   rows.forEach((row, index) => {
     const y = frame.rowTop(index);
@@ -46,7 +54,7 @@ function drawRowLabels(root, frame, rows) {
     }
     const width = frame.right - frame.left;
     svg(root, "rect", { class: "stripe", x: frame.left, y: y + 1, width, height: ROW_HEIGHT - 2 });
-    const label = shorten(row.label, frame.left - 8);
+    const label = shortenRow(row.label, frame.left - 8);
     svg(root, "text", { x: frame.left - 8, y: y + 16, "text-anchor": "end" }, label);
   });
 }

@@ -194,6 +194,20 @@ class BadInput(CaptureCase):
             self.assertIn("cut off", done.stderr)
             self.assertEqual(self.result("analyze", "file")["packets"], 9)
 
+    def test_a_snap_length_that_cuts_the_headers_is_named(self):
+        for snap, datagrams in (10, 0), (30, 0), (41, 0), (42, 10):
+            result = self.analyze(c.pcap(stream(10), snap=snap))
+            self.assertEqual(self.counts(result)[:2], (10, datagrams))
+            self.assertEqual(["snap length cuts 10 " in text for text in result["warnings"]],
+                             [] if datagrams else [True])
+
+    def test_fates_that_a_file_cannot_see_are_null(self):
+        for content in c.pcap(stream(10)), b"5\n10\n":
+            result = self.analyze(content)
+            for counts in result["traffic"], *result["flows"]:
+                for key in "dropped", "drop_ratio", "in_flight", "corrupted":
+                    self.assertIsNone(counts[key])
+
     def test_what_cannot_be_read_exits_2_with_the_cause(self):
         good = c.pcap(stream(10))
         packed = gzip.compress(good)

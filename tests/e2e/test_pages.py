@@ -2,6 +2,7 @@
 
 import json
 
+import captures
 from browser import Browser, find_browser
 from harness import Case
 from test_report import HOSTILE, PING
@@ -15,6 +16,14 @@ duration "8s"
 at("4s", function() air:outage("500ms") end)
 """
 CHARTS = "document.querySelectorAll('figure > svg')"
+OVERLAPS = """[...document.querySelectorAll("figure > svg")].flatMap((chart) => {
+  const labels = [...chart.querySelectorAll(":scope > text")]
+    .filter((label) => /[a-z0-9]/i.test(label.textContent));
+  const boxes = labels.map((label) => label.getBoundingClientRect());
+  const cross = (a, b) => a.left < b.right && b.left < a.right && Math.abs(a.top - b.top) < 8;
+  return labels.filter((_, i) => boxes.slice(0, i).some((box) => cross(box, boxes[i])))
+    .map((label) => label.textContent);
+})"""
 TIP = "document.getElementById('tip')"
 
 
@@ -31,6 +40,7 @@ class Pages(Case):
         self.assertNotRegex(browser.evaluate("document.querySelector('main').innerHTML"),
                             "NaN|undefined|Infinity")
         self.assertTrue(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"))
+        self.assertEqual(browser.evaluate(OVERLAPS), [])
         self.assertEqual(browser.problems, [])
 
     def hover(self, browser, selector, across=0.5):
@@ -61,6 +71,8 @@ class Pages(Case):
         self.lagbench("compare", HOSTILE, "3g", "--topology", "p2p,server-repeat", "--players",
                       "2,4", "--duration", "8s", "--seeds", 2, "--out", "sweep")
         self.lagbench("analyze", "ping.txt", "--out", "ping")
+        game = captures.pcap(captures.doom_game(300, lose=lambda tic: 150 < tic < 200))
+        self.lagbench("analyze", self.write("game.pcap", game), "--out", "capture")
         self.lagbench("sim", "lan", "--set", "link.loss=100%", "--out", "silent", status=1)
         self.lagbench("sim", "lan", "--topology", "state-grid", "--players", 40, "--duration", "1s",
                       "--out", "crowd")
@@ -79,6 +91,12 @@ class Pages(Case):
                         self.assertRegex(self.hover(browser, f"{CHARTS}[{index}]"), r"\d")
                     self.assert_zooms(browser, chart(timeline))
                     self.assertEqual(browser.problems, [])
+            for width in 360, 420:
+                self.open(browser, self.dir / "capture/report.html", 5, width=width)
+            text = browser.evaluate("document.querySelector('main').innerText")
+            self.assertRegex(text, r"Peer\t.*\n10\.0\.0\.\d:\d+\t")
+            self.assertRegex(text, r"….*2342→….*40000")
+            self.assertNotIn("dropped", text.lower())
             self.open(browser, self.dir / "silent/report.html", 1)
             self.open(browser, self.dir / "crowd/report.html", 8)
             for stored, charts in [(RUN, 13), (COMPARISON, 4)]:
