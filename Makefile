@@ -58,7 +58,7 @@ $(BUILD)/obj/embedded_files.o: $(EMBEDDED) scripts/embed $(BUILD)/sources.txt $(
 remember = @mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@
 
 $(BUILD)/flags.txt: FORCE
-	@pkg-config --exists $(PACKAGES) || { \
+	@pkg-config --exists --print-errors $(PACKAGES) || { \
 		echo "Missing libraries (of: $(PACKAGES)). scripts/deps installs them." >&2; exit 1; }
 	$(call remember,$(subst ',,$(filter-out -Werror,$(COMPILE))))
 
