@@ -190,7 +190,7 @@ static void fail_if_nothing_crossed(struct experiment *experiment)
 {
     const json_t *result = experiment->findings.result;
     double sent = json_figure_at(result, "traffic.sent");
-    if (json_figure_at(result, "traffic.delivered") > 0)
+    if (json_figure_at(result, "traffic.delivered") > 0 || experiment->hung)
         return;
     if (sent > 0 && json_figure_at(result, "traffic.in_flight") >= sent)
         experiment_add_failure(experiment,

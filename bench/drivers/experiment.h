@@ -26,6 +26,7 @@ struct experiment {
     struct recorder *recorder;
     char *folder;             /* NULL for none */
     struct findings findings; /* filled by experiment_conclude */
+    bool hung;                /* a peer stopped the clock, which explains a silent network */
 
     json_t *settings; /* as the run began */
     struct packet_log *log;

@@ -82,6 +82,8 @@ class Replay(PreloadedCase):
         ]:
             self.client(script)
             self.refuses(["replay", "out", "--peer", 2], *mentions, status=1)
+        (self.dir / "client.py").unlink()
+        self.refuses(["replay", "out", "--peer", 2], "cannot be read: No such file", status=1)
         self.assertFalse(processes_in(self.dir))
 
     def test_until_and_speed(self):

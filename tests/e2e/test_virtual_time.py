@@ -1,7 +1,9 @@
 """Unmodified programs on the simulated clock."""
 
+import os
 import signal
 import subprocess
+import tempfile
 import time
 
 from preloaded import ENET_PAIR, REAL_CLOCK, ROUGH, VIRTUAL, PreloadedCase
@@ -78,6 +80,7 @@ except TimeoutError:
     pass
 """
 PROCESS_IDS = """
+import os
 import signal, threading
 reading, writing = os.pipe()
 child = os.fork()
@@ -145,6 +148,20 @@ class Programs(PreloadedCase):
         spin = "end = time.time() + 1\nwhile time.time() < end: pass\n"
         self.assert_near(self.play(*self.with_echo(self.client(spin + PING)))["duration_s"], 1.04,
                          0.002)
+
+    def test_bash_draws_its_random_numbers_from_the_seed(self):
+        command = ("bash -c 'echo $RANDOM$RANDOM $(echo $RANDOM$RANDOM); "
+                   "[ $$ -lt 5000000 ] && echo >/dev/udp/10.77.0.1/9000; sleep 1'")
+        first, again, other = (self.printed(command, "--seed", seed) for seed in "112")
+        self.assertEqual(first, again)
+        self.assertEqual(len({*first, *other}), 4)
+
+    def test_java_finds_no_folder_in_which_runs_of_one_seed_would_meet(self):
+        with tempfile.TemporaryDirectory(prefix="hsperfdata_", dir="/tmp") as folder:
+            os.chmod(folder, 0o755)
+            look = f"/bin/head -c0 {folder}; echo $?; "
+            command = f"{look} export LAGBENCH_REAL_PIDS=1; {look} {self.client(PING)}"
+            self.assertEqual(self.printed(command), ["1", "0"])
 
     def test_shell_scripts(self):
         self.write("script", f"""
@@ -229,6 +246,11 @@ class Trouble(PreloadedCase):
             self.refuses(self.run_words("--peer", "sleep 9", "--peer", command, "--watchdog", "1s"),
                          "peer 2 (unruly) made no progress", mention, status=1)
             self.assertFalse(processes_in(self.dir))
+
+    def test_a_hang_is_not_also_blamed_on_the_addresses(self):
+        result = self.play("--peer", f"{self.program('unruly')} compute", "--players", "2",
+                           "--watchdog", "200ms", status=1)
+        self.assertEqual(["made no progress" in line for line in result["failures"]], [True])
 
     def test_a_peer_that_waits_for_ever_is_named(self):
         self.fails(self.client("s.recv(9)"), "peer 2 made no progress", "no timeout")

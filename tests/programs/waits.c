@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <mqueue.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
@@ -19,8 +20,11 @@
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/msg.h>
+#include <sys/sem.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
@@ -73,6 +77,7 @@ static const struct timespec *deadline(clockid_t clock)
 static void *act_later(void *unused)
 {
     pthread_rwlock_wrlock(&rwlock);
+    flockfile(stdin);
     flag = 0;
     pthread_barrier_wait(&barrier);
     sleep(WAIT_S);
@@ -81,6 +86,7 @@ static void *act_later(void *unused)
     flag = 1;
     pthread_cond_broadcast(&condition);
     pthread_mutex_unlock(&mutex);
+    funlockfile(stdin);
     syscall(SYS_futex, &flag, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
     sem_post(&semaphore);
     CHECK(write(ends[1], "\n", 1) == 1);
@@ -123,6 +129,9 @@ static void sleeps(void)
     MEASURE("clock_nanosleep",
             clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, deadline(CLOCK_REALTIME), NULL));
     MEASURE("thrd_sleep", CHECK(thrd_sleep(&length, NULL) == 0));
+    struct sysinfo before, after;
+    MEASURE("uptime", sysinfo(&before); sleep(WAIT_S); sysinfo(&after);
+            CHECK(after.uptime == before.uptime + WAIT_S));
 }
 
 static void polls(void)
@@ -224,6 +233,7 @@ static void threads(void)
     MEASURE("sem_timedwait", CHECK(sem_timedwait(&semaphore, deadline(CLOCK_REALTIME)) < 0));
     HELPED("sem_wait", sem_wait(&semaphore));
     HELPED("rwlock", pthread_rwlock_rdlock(&rwlock); pthread_rwlock_unlock(&rwlock); sched_yield());
+    HELPED("flockfile", flockfile(stdin); funlockfile(stdin));
     HELPED("futex", syscall(SYS_futex, &flag, FUTEX_WAIT_PRIVATE, 0, NULL, NULL, 0));
     MEASURE("thrd_join", CHECK(thrd_create(&c11_thread, sleep_once, NULL) == thrd_success);
             thrd_join(c11_thread, NULL));
@@ -277,6 +287,32 @@ static void processes(void)
             close(held); flock(open(".", O_RDONLY), LOCK_EX));
 }
 
+/* Each queue is removed as soon as it can be, since it would outlast the process. */
+static void queues(void)
+{
+    struct {
+        long type;
+        char byte;
+    } message = { 1, 'x' };
+    int set = semget(IPC_PRIVATE, 1, 0600), queue = msgget(IPC_PRIVATE, 0600);
+    MEASURE("semtimedop", semtimedop(set, &(struct sembuf){ .sem_op = -1 }, 1, &length));
+    semctl(set, 0, IPC_RMID);
+    if (fork() == 0)
+        _exit((int)sleep(WAIT_S) + msgsnd(queue, &message, 1, 0));
+    MEASURE("msgrcv", ssize_t got = msgrcv(queue, &message, 1, 0, 0); msgctl(queue, IPC_RMID, NULL);
+            CHECK(got == 1));
+
+    mqd_t posix = mq_open("/lagbench-waits", O_CREAT | O_EXCL | O_RDWR, 0600,
+                          &(struct mq_attr){ .mq_maxmsg = 1, .mq_msgsize = 1 });
+    if (posix < 0) /* not every kernel has them */
+        return;
+    mq_unlink("/lagbench-waits");
+    MEASURE("mq_timedreceive",
+            mq_timedreceive(posix, &message.byte, 1, NULL, deadline(CLOCK_REALTIME)));
+    MEASURE("mq_timedsend", CHECK(mq_send(posix, "x", 1, 0) == 0);
+            mq_timedsend(posix, "x", 1, 0, deadline(CLOCK_REALTIME)));
+}
+
 int main(void)
 {
     udp = socket(AF_INET, SOCK_DGRAM, 0);
@@ -291,5 +327,6 @@ int main(void)
     threads();
     spins();
     processes();
+    queues();
     return 0;
 }

@@ -1,10 +1,12 @@
 #include "bench/drivers/preload/clock.h"
 
 #include <sys/resource.h>
+#include <sys/sysinfo.h>
 #include <sys/times.h>
 #include <unistd.h>
 
 #include "bench/drivers/preload/outbox.h"
+#include "bench/drivers/preload/pids.h"
 #include "bench/drivers/preload/stdin.h"
 #include "bench/drivers/preload/wait.h"
 
@@ -157,6 +159,7 @@ WRAP(int, gettimeofday, struct timeval *time, struct timezone *zone)
 {
     if (!scheduled())
         return REAL(gettimeofday)(time, zone);
+    pids_note_clock_reader(__builtin_return_address(0));
     if (time)
         *time = timeval_of(read_clock(CLOCK_REALTIME));
     if (zone)
@@ -214,6 +217,14 @@ WRAP(clock_t, times, struct tms *used)
     if (used)
         *used = (struct tms){ .tms_utime = (here.station->now_ns - here.born_ns) / tick_ns };
     return ticks;
+}
+
+WRAP(int, sysinfo, struct sysinfo *machine)
+{
+    int result = REAL(sysinfo)(machine);
+    if (result == 0 && scheduled())
+        machine->uptime = read_clock(CLOCK_BOOTTIME) / NS_PER_S;
+    return result;
 }
 
 WRAP(int, getrusage, int who, struct rusage *usage)

@@ -32,10 +32,23 @@ static int open_pipe(int folder, const char *path, int flags)
     return fd;
 }
 
+/*
+ * Each Java process locks a file of counters there, named after its id, and tidies up the others'.
+ * Runs of one seed share their ids, so they would disturb each other. Java does without it quietly.
+ */
+static bool is_java_counters(const char *path)
+{
+    static const char prefix[] = "/tmp/hsperfdata_";
+    return path && strncmp(path, prefix, sizeof prefix - 1) == 0 &&
+           pid_shown(own_pid()) != own_pid();
+}
+
 static int open_file(int folder, const char *path, int flags, mode_t mode)
 {
     struct stat status;
     char room[PROC_PATH_BYTES];
+    if (is_java_counters(path))
+        return failure(ENOENT);
     path = proc_path_real(path, room);
     int saved_errno = errno;
     bool is_pipe = scheduled() && !(flags & (O_NONBLOCK | O_PATH | O_DIRECTORY)) &&

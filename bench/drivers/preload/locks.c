@@ -1,6 +1,7 @@
 /* Mutexes and their kin. libc still keeps their state; only the waiting is ours. */
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdio.h>
 
 #include "bench/drivers/preload/clock.h"
 #include "bench/drivers/preload/wait.h"
@@ -174,6 +175,30 @@ WRAP(int, pthread_spin_trylock, pthread_spinlock_t *lock)
 WRAP(int, pthread_spin_unlock, pthread_spinlock_t *lock)
 {
     return released((const void *)lock, REAL(pthread_spin_unlock)(lock));
+}
+
+static int attempt_stream(void *stream)
+{
+    return REAL(ftrylockfile)(stream) == 0 ? 0 : EBUSY;
+}
+
+WRAP(void, flockfile, FILE *stream)
+{
+    if (scheduled())
+        acquire(attempt_stream, stream, until(CLOCK_REALTIME, NULL));
+    else
+        REAL(flockfile)(stream);
+}
+
+WRAP(int, ftrylockfile, FILE *stream)
+{
+    return tried(attempt_stream(stream));
+}
+
+WRAP(void, funlockfile, FILE *stream)
+{
+    REAL(funlockfile)(stream);
+    released(stream, 0);
 }
 
 static int attempt_semaphore(void *semaphore)

@@ -8,9 +8,10 @@
 
 #include "bench/drivers/preload/environment.h"
 
-enum { FIRST_STAND_IN = 5000000 };
+enum { FIRST_STAND_IN = 5000000, SEEDING_CODE_BYTES = 48 };
 
-static bool shows_stand_ins;
+static bool shows_stand_ins, is_shell;
+static _Thread_local uintptr_t clock_reader;
 
 pid_t own_pid(void)
 {
@@ -54,17 +55,33 @@ void pids_choose(void)
 {
     static const char *const shells[] = { "sh", "dash", "bash", "zsh", "ksh", "busybox", NULL };
     const char *name = here.arguments[0] ? basename(here.arguments[0]) : "";
-    shows_stand_ins = !environment_find(environ, "LAGBENCH_REAL_PIDS");
     for (const char *const *shell = shells; *shell; shell++)
-        shows_stand_ins &= strcmp(name, *shell) != 0;
+        is_shell |= strcmp(name, *shell) == 0;
+    shows_stand_ins = !is_shell && !environment_find(environ, "LAGBENCH_REAL_PIDS");
+}
+
+void pids_note_clock_reader(const void *caller)
+{
+    clock_reader = (uintptr_t)caller;
+}
+
+static pid_t stand_in_for(pid_t real)
+{
+    uint32_t slot = real > 0 ? slot_of(real) : STAND_INS;
+    if (slot == STAND_INS)
+        return real;
+    return FIRST_STAND_IN + (pid_t)((here.station->peer - 1) * STAND_INS + slot);
 }
 
 pid_t pid_shown(pid_t real)
 {
-    uint32_t slot = attached() && shows_stand_ins && real > 0 ? slot_of(real) : STAND_INS;
-    if (slot == STAND_INS)
-        return real;
-    return FIRST_STAND_IN + (pid_t)((here.station->peer - 1) * STAND_INS + slot);
+    return attached() && shows_stand_ins ? stand_in_for(real) : real;
+}
+
+static pid_t pid_shown_to(const void *caller, pid_t real)
+{
+    bool seeding = (uintptr_t)caller - clock_reader < SEEDING_CODE_BYTES;
+    return seeding && is_shell ? stand_in_for(real) : pid_shown(real);
 }
 
 pid_t pid_real(pid_t shown)
@@ -100,7 +117,7 @@ const char *proc_path_real(const char *path, char room[PROC_PATH_BYTES])
 #define GIVES_PID(name) \
     WRAP(pid_t, name, void) \
     { \
-        return pid_shown(REAL(name)()); \
+        return pid_shown_to(__builtin_return_address(0), REAL(name)()); \
     }
 
 GIVES_PID(getpid)

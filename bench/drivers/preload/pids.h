@@ -17,6 +17,8 @@ void pid_register(pid_t pid);
 void pid_inherit(pid_t pid, pid_t before);
 /* Whether this program is shown stand-ins. */
 void pids_choose(void);
+/* Code that reads the clock and at once asks for an id is making a seed, as for bash's $RANDOM. */
+void pids_note_clock_reader(const void *caller);
 
 /* Both leave any other number alone. The second also takes a group's negative id. */
 pid_t pid_shown(pid_t real);

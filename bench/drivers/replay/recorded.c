@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -121,7 +120,8 @@ void recorded_check_programs(const struct recorded *recorded, struct warnings *w
         char *path = text_copy_part((const char *)entry_bytes(entry) + sizeof checksum,
                                     entry->size - sizeof checksum);
         if (!program_checksum(path, &checksum))
-            warnings_add(warnings, "%s, which the recording ran, is gone", path);
+            warnings_add(warnings, "%s, which the recording ran, cannot be read: %s", path,
+                         strerror(errno));
         else if (checksum != read_le32(entry_bytes(entry)))
             warnings_add(warnings, "%s has changed since the recording; replaying it as it is now",
                          path);

@@ -34,6 +34,7 @@ struct host {
     uint8_t *taken;             /* a ring's worth */
     struct error refusal;       /* what a peer did that needs namespaces */
     struct error stall;         /* what the watchdog saw */
+    bool hung;                  /* that was a peer that kept its turn */
 };
 
 /* What was last seen of the task that has a peer's turn. */

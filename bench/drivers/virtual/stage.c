@@ -267,6 +267,7 @@ bool stage_conclude(struct stage *stage, struct error *error)
             "");
     bool whole = recording_close(stage->recording, error);
     stage->ended = true;
+    stage->experiment->hung = host->hung;
     struct error stall = host->stall;
     host->stall = (struct error){ 0 };
     supervise_wind_down(host);

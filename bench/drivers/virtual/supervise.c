@@ -97,6 +97,7 @@ static void bark(struct host *host, const struct station *station, const struct 
     else if (has_company(station, task))
         doing = "computes without reading the clock, sleeping or waiting. Threads take turns here, "
                 "so a loop that waits for another thread's variable must sleep or yield";
+    host->hung = true;
     error_set(&host->stall, EXIT_FAILED,
               "peer %u (%s) made no progress for %s of real time: it %s. If it is only slow, "
               "raise --watchdog",
