@@ -144,6 +144,17 @@ static double best_frequency(const struct times *events, size_t count, double gr
     return best_per_ns;
 }
 
+/* Events that keep a period also fit its half and its third, a little less well. */
+static double fundamental(const struct times *events, size_t count, double per_ns)
+{
+    double own = agreement(events, count, per_ns);
+    for (int harmonic = MOST_HARMONIC; harmonic > 1; harmonic--) {
+        if (agreement(events, count, per_ns / harmonic) >= own)
+            return per_ns / harmonic;
+    }
+    return per_ns;
+}
+
 struct rhythm rhythm_between_probes(const struct times *events, int64_t grid_ns,
                                     int64_t shortest_ns, struct rhythm known)
 {
@@ -153,6 +164,8 @@ struct rhythm rhythm_between_probes(const struct times *events, int64_t grid_ns,
     double per_ns = steps >= 1 ? best_frequency(events, count, (double)grid_ns, 1 / (8 * span_ns),
                                                 (size_t)steps)
                                : 0;
+    if (per_ns > 0)
+        per_ns = fundamental(events, count, per_ns);
     if (per_ns * span_ns < LEAST_EVENTS)
         return known;
 

@@ -42,6 +42,13 @@ class InPingLogs(DiagnosisCase):
                               stamps=True)
             self.assert_only(found, "periodic_surges", period_ms=1000 * every)
 
+    def test_spikes_of_uneven_height_are_not_timed_by_a_harmonic(self):
+        for _ in range(60):
+            trips = [self.random.gauss(20, 2) + self.random.uniform(50, 100) * (n % 30 == 9)
+                     for n in range(400)]
+            self.assert_only(self.diagnoses(ping_logs.linux(trips, 0.1)), "periodic_surges",
+                             period_ms=3000)
+
     def test_surges_among_chance_spikes(self):
         found = self.ping(1000, 0.05, lambda at: wait_for_hold(at, 2, 0.2)
                           + 150 * (self.random.random() < 0.01))
