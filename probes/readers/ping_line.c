@@ -193,8 +193,9 @@ static enum ping_line_kind counts_line(const struct words *words, struct ping_li
     }
     if (words->field_count > 0 || words->address || !percent)
         return PING_UNKNOWN;
-    size_t line_number = strspn(rest, "0123456789"); /* as from cat -n */
-    rest += rest[line_number] == '\t' ? line_number : 0;
+    /* A label may hold numbers too: cat -n's "12\t", Docker's "ping_1 |", syslog's "ping[7]:". */
+    for (const char *at = rest, *comma = rest + strcspn(rest, ",%"); at < comma; at++)
+        rest = strchr("\t|:", *at) && at + strcspn(at, "0123456789") < comma ? at : rest;
     double transmitted = next_number(&rest), received = next_number(&rest);
     if (received < 0 || rest >= percent)
         return PING_UNKNOWN;
@@ -235,7 +236,7 @@ static enum ping_line_kind command_line(const struct words *words, struct ping_l
 static enum ping_line_kind other_line(const struct words *words, struct ping_line *line)
 {
     const char *text = words->text;
-    if (text_starts(text, "---") || text_starts(text, "^C---"))
+    if (text_starts(text, "---") || text_starts(text, "^C---") || text_ends(text, " ---"))
         return PING_FOOTER;
     if (ANY(holds, text, "Request timed out", "General failure")) {
         line->program = PROGRAM_WINDOWS;

@@ -81,6 +81,13 @@ class Ping(LogCase):
                 self.assertEqual([result[item] for item in (*ITEMS, "interval_ms", "warnings")],
                                  [4, 2, 0, 10, 30, 200, []])
 
+    def test_numbers_in_a_label_are_not_the_summarys(self):
+        lines = list(filter(None, ping_logs.linux([10, None, 30, None], 0.2).splitlines()))
+        for label in "ping_1  | ", "Dec 25 08:39:33 pc2 ping[123]: ", "    12\t":
+            result = self.analyze("".join(f"{label}{line}\n" for line in lines))
+            self.assertEqual([result[item] for item in (*ITEMS, "interval_ms", "warnings")],
+                             [4, 2, 0, 10, 30, 200, []])
+
     def test_windows_in_any_language_and_code_page(self):
         for page, header, reply, timeout, *summary in WINDOWS:
             lines = ["", header, timeout, reply.replace("{t}", "=24"), reply.replace("{t}", "<1"),
