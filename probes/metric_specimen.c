@@ -60,6 +60,7 @@ static void add_driver_keys(json_t *result)
                   0, "emulator", "lateness_us", histogram_json(&(struct histogram){ 0 }, 1),
                   "dropped", 0, "media", "air_frames", 0, "airtime_share", 0, "figures", "*", 0);
     json_object_update_new(result, keys);
+    json_object_update_new(result, json_pack("{si si}", "format", 0, "seed", 0));
     json_object_set_new(json_array_get(json_object_get(result, "peers"), 0), "exit_status",
                         json_integer(0));
 }

@@ -41,8 +41,8 @@ function shorten(text, pixels) {
 function shortenRow(text, pixels) {
   const ends = text.split(" → ");
   if (ends.length !== 2 || shorten(text, pixels) === text) return shorten(text, pixels);
-  const most = Math.max(Math.floor((pixels / CHARACTER_WIDTH - 1) / 2), 2);
-  return ends.map((end) => (end.length > most ? `…${end.slice(1 - most)}` : end)).join("→");
+  const most = Math.max(Math.floor((pixels / CHARACTER_WIDTH - 3) / 2), 2);
+  return ends.map((end) => (end.length > most ? `…${end.slice(1 - most).replace(/^\./, "")}` : end)).join("→");
 }
 
 function drawRowLabels(root, frame, rows) {

@@ -36,7 +36,6 @@ class Gates(Case):
             result = self.result("analyze", file)
             flow = result["flows"][0]
             ends = f"flows.{flow.pop('from_endpoint')}.{flow.pop('to_endpoint')}"
-            del result["format"]
             limits = [f"--expect={path} == {value}"
                       for path, value in [*figures(result), *figures(flow, ends)]]
             for first in range(0, len(limits), 50):
