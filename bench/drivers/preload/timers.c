@@ -82,8 +82,10 @@ void timers_fire(void)
         if (timer->kind == TIMER_UNUSED || timer->due_ns > now_ns)
             continue;
         bool repeats = timer->period_ns > 0 && timer->period_ns != TIME_NEVER;
-        int64_t expiries = repeats ? 1 + (now_ns - timer->due_ns) / timer->period_ns : 1;
-        timer->due_ns = repeats ? timer->due_ns + expiries * timer->period_ns : TIME_NEVER;
+        /* Never 0, even unused: gcc 14 moves a division out of the condition that guards it. */
+        int64_t period_ns = repeats ? timer->period_ns : TIME_NEVER;
+        int64_t expiries = 1 + (now_ns - timer->due_ns) / period_ns;
+        timer->due_ns = repeats ? timer->due_ns + expiries * period_ns : TIME_NEVER;
         timer->overruns = (int)time_min(expiries - 1, INT_MAX);
         if (timer->kind == TIMER_DESCRIPTOR) {
             kernel_call(SYS_write, timer->fd, &expiries, sizeof expiries);
