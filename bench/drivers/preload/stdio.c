@@ -3,7 +3,9 @@
  * tables of functions that it exports, so we put ours in the places of those two.
  */
 #include <dlfcn.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -20,21 +22,66 @@ static ssize_t stream_read(FILE *stream, void *bytes, ssize_t size)
     return read(fileno(stream), bytes, (size_t)size);
 }
 
+/* How many bytes went before an error, if any. */
+static ssize_t write_all(int fd, const char *bytes, ssize_t size)
+{
+    ssize_t done = 0, written = 0;
+    while (done < size && (written = write(fd, bytes + done, (size_t)(size - done))) >= 0)
+        done += written;
+    return done;
+}
+
 static ssize_t stream_write(FILE *stream, const void *bytes, ssize_t size)
 {
     /* The original keeps track of the position in a file. */
     if (descriptor_kind(fileno(stream)) == DESCRIPTOR_FILE)
         return original_write(stream, bytes, size);
-    ssize_t done = 0;
-    while (done < size) {
-        ssize_t written = write(fileno(stream), (const char *)bytes + done, (size_t)(size - done));
-        if (written < 0) {
-            stream->_flags |= _IO_ERR_SEEN;
-            break;
-        }
-        done += written;
-    }
+    ssize_t done = write_all(fileno(stream), bytes, size);
+    if (done < size)
+        stream->_flags |= _IO_ERR_SEEN;
     return done;
+}
+
+/* Since glibc 2.37 dprintf has no stream, so its write passes even those tables. */
+WRAP(int, vdprintf, int fd, const char *format, va_list arguments)
+{
+    char line[BUFSIZ], *text = line;
+    va_list again;
+    va_copy(again, arguments);
+    int size = vsnprintf(line, sizeof line, format, arguments);
+    if (size >= (int)sizeof line)
+        size = vasprintf(&text, format, again);
+    va_end(again);
+    if (size < 0)
+        return -1;
+    ssize_t done = write_all(fd, text, size);
+    if (text != line)
+        free(text);
+    return done == size ? size : -1;
+}
+
+WRAP(int, __vdprintf_chk, int fd, int level, const char *format, va_list arguments)
+{
+    (void)level;
+    return wrapped_vdprintf(fd, format, arguments);
+}
+
+WRAP(int, dprintf, int fd, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int size = wrapped_vdprintf(fd, format, arguments);
+    va_end(arguments);
+    return size;
+}
+
+WRAP(int, __dprintf_chk, int fd, int level, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int size = wrapped___vdprintf_chk(fd, level, format, arguments);
+    va_end(arguments);
+    return size;
 }
 
 static bool replace(const char *table_name, const void *original, void *ours)
