@@ -165,6 +165,7 @@ class Journal(PreloadedCase):
             self.assertTrue(self.assert_replays(2)["cut"])
 
     def copy_fixture(self, change=bytes):
+        self.program("key_sender")
         (self.dir / "out/peer2").mkdir(parents=True, exist_ok=True)
         self.write("out/peer2/journal", change(journals.FIXTURE.read_bytes()))
 
