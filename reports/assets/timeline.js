@@ -67,7 +67,8 @@ function valueNear(frame, track, part, { px, x }) {
 
 // `lines` are {label, track, part}, and perhaps `ink`. `band` is a track whose range is shaded.
 function lineChart(parent, { title, label, unit, lines, height = 130, whole, band }) {
-  const drawn = lines.filter((line) => line.track).map((line, index) => ({ ink: colour(index), ...line }));
+  // Coloured before the empty ones are left out, so that a peer keeps its colour from plot to plot.
+  const drawn = lines.map((line, index) => ({ ink: colour(index), ...line })).filter((line) => line.track);
   if (!drawn.length) return;
   const most = (view) => greatest(drawn.flatMap((l) => binsIn(l.track, l.part, view).map(([, v]) => v)));
   new Chart(parent, {
@@ -75,7 +76,7 @@ function lineChart(parent, { title, label, unit, lines, height = 130, whole, ban
     height,
     zoom: timeline,
     events: data.events,
-    legend: drawn.length <= COLOURS && drawn.map((line) => [line.label, line.ink, "━"]),
+    legend: lines.length <= COLOURS && drawn.map((line) => [line.label, line.ink, "━"]),
     y: (view) => fromZero(label, most(view), { whole }),
     draw(frame) {
       if (band) drawBand(frame, band);
