@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "bench/core/bytes.h"
+
 enum {
     ETHERNET_HEADER_BYTES = 14,
     UDP4_HEADER_BYTES = 14 + 20 + 8, /* Ethernet, IPv4 and UDP */
@@ -75,16 +77,5 @@ uint16_t internet_checksum(uint32_t sum, const uint8_t *bytes, size_t size);
 /* ARP, NDP, MLD and IGMP, which reach no medium or figure. */
 bool frame_is_housekeeping(const uint8_t *frame, size_t size);
 bool ip_is_housekeeping(const struct ip_view *view);
-
-static inline uint16_t read_be16(const uint8_t *bytes)
-{
-    return (uint16_t)(bytes[0] << 8 | bytes[1]);
-}
-
-static inline void write_be16(uint8_t *bytes, size_t value)
-{
-    bytes[0] = (uint8_t)(value >> 8);
-    bytes[1] = (uint8_t)value;
-}
 
 #endif

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "bench/core/bytes.h"
+
 /* Lives in its owner. Start it as { .read = f }. */
 struct source {
     /* Returns 0 only at the end. The owner keeps any error, and the stream then just ends. */
@@ -23,15 +25,5 @@ bool source_skip(struct source *source, uint64_t size);
 /* Copies out up to `size` bytes; 0 at the end. */
 size_t source_take(struct source *source, void *into, size_t size);
 void source_close(struct source *source);
-
-static inline uint16_t read_le16(const uint8_t *bytes)
-{
-    return (uint16_t)(bytes[1] << 8 | bytes[0]);
-}
-
-static inline uint32_t read_le32(const uint8_t *bytes)
-{
-    return (uint32_t)read_le16(bytes + 2) << 16 | read_le16(bytes);
-}
 
 #endif

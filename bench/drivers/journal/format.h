@@ -13,6 +13,7 @@
 
 #include <zlib.h>
 
+#include "bench/core/bytes.h"
 #include "bench/drivers/world/entry.h"
 
 #define JOURNAL_NAME "journal"
@@ -26,17 +27,6 @@ enum {
     BLOCK_FULL_BYTES = 1 << 16, /* a block ends with the entry that takes it past this */
     BLOCK_MOST_BYTES = 1 << 20,
 };
-
-static inline uint32_t read_le32(const uint8_t *bytes)
-{
-    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
-}
-
-static inline void write_le32(uint8_t *bytes, uint64_t value)
-{
-    for (int i = 0; i < 4; i++)
-        bytes[i] = (uint8_t)(value >> 8 * i);
-}
 
 static inline void journal_head_write(uint8_t head[JOURNAL_HEAD_BYTES])
 {
