@@ -55,6 +55,12 @@ double json_figure_at(const json_t *root, const char *path)
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+const char *json_text_at(const json_t *root, const char *path)
+{
+    const char *text = json_string_value(json_at(root, path));
+    return text ? text : "";
+}
+
 struct json_output {
     FILE *stream;
     size_t used;

@@ -16,6 +16,8 @@ json_t *json_text(const char *text);
 json_t *json_at(const json_t *root, const char *path);
 /* The number there, or NaN. */
 double json_figure_at(const json_t *root, const char *path);
+/* The string there, or "". */
+const char *json_text_at(const json_t *root, const char *path);
 /* As json_dumpf, but quicker: that locks the stream for every comma. */
 void json_write(const json_t *json, FILE *stream, size_t flags);
 

@@ -59,15 +59,15 @@ static void add_title(struct document *document, const json_t *result)
         { "irtt", "An irtt file" },
         { "trace", "A Mahimahi trace" },
     };
-    const char *kind = text_at(result, "kind");
+    const char *kind = json_text_at(result, "kind");
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strcmp(kind, kinds[i][0]) == 0)
             kind = kinds[i][1];
-    const char *file = text_at(result, "file"), *slash = strrchr(file, '/');
+    const char *file = json_text_at(result, "file"), *slash = strrchr(file, '/');
     document->title = text_format("Analysis of %s", slash ? slash + 1 : file);
     text_add(&document->subtitle, "%s of %s", kind, show_at(result, "duration_s").text);
-    if (text_at(result, "dissector")[0])
-        text_add(&document->subtitle, ", read as %s", text_at(result, "dissector"));
+    if (json_text_at(result, "dissector")[0])
+        text_add(&document->subtitle, ", read as %s", json_text_at(result, "dissector"));
     if (delay_is_round_trip(result))
         text_add(&document->subtitle, "; delays are round trips");
 }
@@ -79,17 +79,17 @@ static void add_finding(struct block *verdict, const json_t *result, const json_
     size_t index, flows = 0;
     json_t *other;
     json_array_foreach(json_object_get(result, "diagnoses"), index, other) {
-        if (strcmp(text_at(other, "name"), text_at(first, "name")) == 0 && ++flows > 1 &&
+        if (strcmp(json_text_at(other, "name"), json_text_at(first, "name")) == 0 && ++flows > 1 &&
             flows <= MOST_NAMED_FLOWS)
-            text_add(&where, "%s%s", flows == 2 ? "; also in " : ", ", text_at(other, "flow"));
+            text_add(&where, "%s%s", flows == 2 ? "; also in " : ", ", json_text_at(other, "flow"));
     }
     if (flows > MOST_NAMED_FLOWS)
         text_add(&where, " and %zu more", flows - MOST_NAMED_FLOWS);
     if (flows > 1 || json_array_size(json_at(result, "flows")) > 1)
-        block_add(verdict, "%s (In %s%s.)", text_at(first, "text"), text_at(first, "flow"),
-                  where.data ? where.data : "");
+        block_add(verdict, "%s (In %s%s.)", json_text_at(first, "text"),
+                  json_text_at(first, "flow"), where.data ? where.data : "");
     else
-        block_add(verdict, "%s", text_at(first, "text"));
+        block_add(verdict, "%s", json_text_at(first, "text"));
     free(where.data);
 }
 
@@ -100,7 +100,7 @@ static void add_diagnoses(struct document *document, const json_t *result)
     json_t *firsts = json_array(), *diagnosis;
     size_t index;
     json_array_foreach(diagnoses, index, diagnosis) {
-        char *name = text_copy(text_at(diagnosis, "name"));
+        char *name = text_copy(json_text_at(diagnosis, "name"));
         for (char *at = strchr(name, '_'); at; at = strchr(at, '_'))
             *at = ' ';
         if (!names.data || !strstr(names.data, name)) {
@@ -123,7 +123,7 @@ static void add_diagnoses(struct document *document, const json_t *result)
     double lost = json_figure_at(result, "loss_share");
     if (!names.data && lost >= NOTABLE_LOSS && lost < 1)
         block_add(verdict, "Still, %s of the probes were lost.", show_share(lost).text);
-    if (strcmp(text_at(result, "interval_source"), "assumed") == 0)
+    if (strcmp(json_text_at(result, "interval_source"), "assumed") == 0)
         block_add(verdict, "The log has no times, so a ping a second is assumed; --interval "
                            "corrects that.");
     double stalled = json_figure_at(result, "game.stall_ratio");

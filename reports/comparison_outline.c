@@ -50,7 +50,7 @@ static void add_titled(struct document *document, const char *heading, const jso
     struct block *list = document_block(document, BLOCK_LIST, shown);
     for (size_t i = 0; i < json_array_size(items) && i < MOST_LISTED; i++) {
         char *name = combination_name(json_array_get(items, i), NULL);
-        block_add(list, "%s: %s", name, text_at(json_array_get(items, i), key));
+        block_add(list, "%s: %s", name, json_text_at(json_array_get(items, i), key));
         free(name);
     }
     if (json_array_size(items) > MOST_LISTED)
@@ -64,9 +64,9 @@ static void add_reasons(struct document *document, const json_t *grid)
     for (size_t i = 0;
          json_array_size(groups) > 1 && i < json_array_size(groups) && i < MOST_LISTED; i++) {
         const json_t *group = json_array_get(groups, i);
-        if (text_at(group, "verdict.text")[0])
-            block_add(list, "%s", text_at(group, "verdict.text"))->detail =
-                text_copy(text_at(group, "title"));
+        if (json_text_at(group, "verdict.text")[0])
+            block_add(list, "%s", json_text_at(group, "verdict.text"))->detail =
+                text_copy(json_text_at(group, "title"));
     }
 }
 
@@ -139,7 +139,7 @@ static json_t *plot_data(const struct findings *findings, const json_t *grid)
     json_array_foreach(json_object_get(grid, "groups"), index, group)
         json_object_foreach(json_object_get(group, "rows"), label, row)
             if (json_array_size(rows) < MOST_PLOTTED_ROWS)
-                json_array_append_new(rows, plotted_row(row, text_at(group, "title"), label));
+                json_array_append_new(rows, plotted_row(row, json_text_at(group, "title"), label));
     return json_pack("{sO sO sO so sO?}", "axis", json_at(grid, "axis"), "varying",
                      json_at(grid, "varying"), "labels", json_at(grid, "labels"), "rows", rows,
                      "excerpts", json_object_get(findings->series, "excerpts"));

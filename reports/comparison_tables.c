@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "probes/json.h"
 #include "reports/figures.h"
 #include "reports/grid.h"
 
@@ -158,7 +159,7 @@ static void add_tile(struct block *matrix, const json_t *row)
 
 static char *label_text(const json_t *grid, const char *label)
 {
-    const char *axis = text_at(grid, "axis");
+    const char *axis = json_text_at(grid, "axis");
     if (strcmp(axis, "players") == 0)
         return text_format("%s players", label);
     if (strcmp(axis, "topology") == 0 || strcmp(axis, "scenario") == 0)
@@ -180,7 +181,7 @@ void comparison_add_matrix(struct document *document, const json_t *grid)
     }
     for (size_t g = 0; g < json_array_size(groups) && g < GROUPS_IN_PAGES; g++) {
         const json_t *group = json_array_get(groups, g);
-        block_add(matrix, "%s", text_at(group, "title"));
+        block_add(matrix, "%s", json_text_at(group, "title"));
         for (size_t c = 0; c < across; c++)
             add_tile(matrix, json_object_get(json_object_get(group, "rows"),
                                              json_string_value(json_array_get(labels, c))));
@@ -190,7 +191,7 @@ void comparison_add_matrix(struct document *document, const json_t *grid)
 static const struct field *add_columns(struct block *table, const json_t *grid)
 {
     const struct field *fields = fields_for(grid);
-    char *axis = text_copy(text_at(grid, "axis"));
+    char *axis = text_copy(json_text_at(grid, "axis"));
     if (strcmp(axis, "topology") == 0 || strcmp(axis, "scenario") == 0 ||
         strcmp(axis, "players") == 0)
         axis[0] = (char)toupper(axis[0]);
@@ -247,7 +248,7 @@ void comparison_add_groups(struct document *document, const json_t *grid)
     for (size_t g = 0; g < json_array_size(groups) && g < GROUPS_IN_TEXT; g++) {
         const json_t *group = json_array_get(groups, g);
         if (json_array_size(groups) > 1)
-            document_say(document, BLOCK_HEADING, IN_TEXT, "%s", text_at(group, "title"));
+            document_say(document, BLOCK_HEADING, IN_TEXT, "%s", json_text_at(group, "title"));
         struct block *table = document_block(document, BLOCK_TABLE, IN_TEXT);
         const struct field *fields = add_columns(table, grid);
         double most = fields == game_fields ? 1 : grid_most(grid, fields->path);
@@ -255,8 +256,8 @@ void comparison_add_groups(struct document *document, const json_t *grid)
         json_t *row;
         json_object_foreach(json_object_get(group, "rows"), label, row)
             add_row(table, fields, label, row, most);
-        if (text_at(group, "verdict.text")[0] && json_array_size(groups) > 1)
-            document_say(document, BLOCK_TEXT, IN_TEXT, "%s", text_at(group, "verdict.text"));
+        if (json_text_at(group, "verdict.text")[0] && json_array_size(groups) > 1)
+            document_say(document, BLOCK_TEXT, IN_TEXT, "%s", json_text_at(group, "verdict.text"));
     }
     if (json_array_size(groups) > GROUPS_IN_TEXT)
         document_say(document, BLOCK_NOTE, IN_TEXT,
@@ -276,7 +277,7 @@ void comparison_add_table(struct document *document, const json_t *grid)
         json_t *row;
         size_t count = 0;
         for (size_t c = 0; c < table->column_count; c++)
-            block_add(table, "%s", c ? "" : text_at(group, "title"))->heads = true;
+            block_add(table, "%s", c ? "" : json_text_at(group, "title"))->heads = true;
         json_object_foreach(json_object_get(group, "rows"), label, row) {
             cut |= count == MOST_LABELS;
             if (count++ == MOST_LABELS)

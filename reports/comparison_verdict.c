@@ -12,7 +12,7 @@ enum { MOST_NAMED = 6, CLEAR_LAG_MS = 5, LUCK_LAG_MS = 30 };
 
 static const char *axis_noun(const json_t *grid)
 {
-    const char *axis = text_at(grid, "axis");
+    const char *axis = json_text_at(grid, "axis");
     return strcmp(axis, "topology") == 0 || strcmp(axis, "scenario") == 0 ? axis : "value";
 }
 
@@ -31,7 +31,7 @@ static size_t count_outcomes(const json_t *groups, const char *outcome)
     size_t count = 0, index;
     json_t *group;
     json_array_foreach(groups, index, group)
-        count += strcmp(text_at(group, "verdict.outcome"), outcome) == 0;
+        count += strcmp(json_text_at(group, "verdict.outcome"), outcome) == 0;
     return count;
 }
 
@@ -102,7 +102,7 @@ static void word_smoothest(struct text *text, const json_t *rows)
 static void word_group(struct text *text, const json_t *group)
 {
     const json_t *rows = json_object_get(group, "rows");
-    const char *outcome = text_at(group, "verdict.outcome");
+    const char *outcome = json_text_at(group, "verdict.outcome");
     size_t best = json_array_size(json_at(group, "verdict.best")), count = json_object_size(rows);
     if (count == 1) {
         text_add(text, "Only %s ran", json_object_iter_key(json_object_iter((json_t *)rows)));
@@ -114,7 +114,7 @@ static void word_group(struct text *text, const json_t *group)
     } else if (best == 0) {
         text_add(text, "No winner");
     } else if (best == count) {
-        const char *thrift = strstr(text_at(group, "verdict.text"), "Of these, ");
+        const char *thrift = strstr(json_text_at(group, "verdict.text"), "Of these, ");
         const char *end = thrift ? strstr(thrift, " (") : NULL;
         text_add(text, "All are level");
         if (end) {
@@ -144,7 +144,7 @@ static void word_across_groups(struct block *verdict, const json_t *grid)
         struct text line = { 0 };
         word_group(&line, json_array_get(groups, i));
         block_add(verdict, "%s.", line.data)->detail =
-            text_copy(text_at(json_array_get(groups, i), "title"));
+            text_copy(json_text_at(json_array_get(groups, i), "title"));
         free(line.data);
     }
 }
@@ -188,7 +188,8 @@ void comparison_add_verdict(struct document *document, const json_t *result, con
     if (json_array_size(verdicts) > 1) {
         word_across_groups(verdict, grid);
     } else if (json_array_size(verdicts) == 1) {
-        const char *text = text_at(json_array_get(verdicts, 0), "text"), *end = strstr(text, ". ");
+        const char *text = json_text_at(json_array_get(verdicts, 0), "text"),
+                   *end = strstr(text, ". ");
         block_add(verdict, "%.*s", (int)(end ? (size_t)(end + 1 - text) : strlen(text)), text);
         if (end)
             block_add(verdict, "%s", end + 2);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bench/core/memory.h"
+#include "probes/json.h"
 #include "reports/escape.h"
 #include "reports/figures.h"
 #include "reports/report.h"
@@ -25,7 +26,7 @@ static char *item_path(const char *list, const json_t *item, size_t index)
     if (strcmp(list, "peers") == 0)
         return text_format("peers.%s", show_at(item, "peer").text);
     if (strcmp(list, "media") == 0)
-        return text_format("media.%s", text_at(item, "name"));
+        return text_format("media.%s", json_text_at(item, "name"));
     if (strcmp(list, "flows") == 0 && json_is_integer(json_object_get(item, "from")))
         return text_format("flows.%s.%s", show_at(item, "from").text, show_at(item, "to").text);
     return text_format("%s.%zu", list, index);
@@ -74,7 +75,7 @@ static void write_row(FILE *out, const json_t *first, const json_t *row)
     static const char *const parts[][2] = { { "mean", "" },
                                             { "low", ".low" },
                                             { "high", ".high" } };
-    write_csv_field(out, row ? text_at(row, "scenario") : "scenario");
+    write_csv_field(out, row ? json_text_at(row, "scenario") : "scenario");
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         write_heading_or_value(out, row, keys[i], "", json_object_get(row, keys[i]));
     const char *key;

@@ -14,8 +14,8 @@ static bool has_one_scenario(const json_t *result)
 {
     const json_t *summary = json_object_get(result, "summary");
     for (size_t i = 1; i < json_array_size(summary); i++)
-        if (strcmp(text_at(json_array_get(summary, i), "scenario"),
-                   text_at(json_array_get(summary, 0), "scenario")) != 0)
+        if (strcmp(json_text_at(json_array_get(summary, i), "scenario"),
+                   json_text_at(json_array_get(summary, 0), "scenario")) != 0)
             return false;
     return true;
 }
@@ -117,8 +117,8 @@ static void note_differences(json_t *notes, const json_t *before, const json_t *
         json_array_append_new(notes,
                               json_string("One run of each, on different seeds, can mistake luck "
                                           "for change: use one seed, or compare --seeds 10."));
-    if (text_at(before, "digest")[0] &&
-        strcmp(text_at(before, "digest"), text_at(after, "digest")) == 0)
+    if (json_text_at(before, "digest")[0] &&
+        strcmp(json_text_at(before, "digest"), json_text_at(after, "digest")) == 0)
         json_array_append_new(
             notes, json_string("Their digests are equal: every packet met the same fate."));
     if (json_is_true(json_object_get(before, "interrupted")))
@@ -173,7 +173,7 @@ static struct block *add_table(struct document *document, const char *of)
 
 static void add_row(struct block *table, const json_t *change)
 {
-    const char *metric = text_at(change, "metric"), *verdict = text_at(change, "verdict");
+    const char *metric = json_text_at(change, "metric"), *verdict = json_text_at(change, "verdict");
     bool worse = strcmp(verdict, "worse") == 0;
     block_add(table, "%s", metric);
     block_add(table, "%s", show_metric(metric, json_figure_at(change, "before")).text);
@@ -196,10 +196,10 @@ void diff_write_text(FILE *out, const json_t *diff, const char *before_name, con
     json_array_foreach(json_object_get(diff, "notes"), index, item)
         document_say(&document, BLOCK_TEXT, IN_TEXT, "%s", json_string_value(item));
     json_array_foreach(json_object_get(diff, "changes"), index, item) {
-        if (strcmp(text_at(item, "verdict"), "same") == 0)
+        if (strcmp(json_text_at(item, "verdict"), "same") == 0)
             continue;
-        if (!table || strcmp(of, text_at(item, "of")) != 0)
-            table = add_table(&document, of = text_at(item, "of"));
+        if (!table || strcmp(of, json_text_at(item, "of")) != 0)
+            table = add_table(&document, of = json_text_at(item, "of"));
         add_row(table, item);
         moved++;
     }

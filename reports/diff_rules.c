@@ -150,8 +150,8 @@ static bool are_paired(const json_t *before, const json_t *after)
         const json_t *a = json_array_get(before, i), *b = json_array_get(after, i);
         paired = json_equal(json_object_get(a, "seed"), json_object_get(b, "seed")) &&
                  json_equal(json_object_get(a, "driver"), json_object_get(b, "driver")) &&
-                 (strcmp(text_at(a, "driver"), "sim") == 0 ||
-                  strcmp(text_at(a, "driver"), "virtual") == 0);
+                 (strcmp(json_text_at(a, "driver"), "sim") == 0 ||
+                  strcmp(json_text_at(a, "driver"), "virtual") == 0);
     }
     return paired;
 }

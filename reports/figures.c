@@ -78,12 +78,6 @@ struct quantity show_at(const json_t *holder, const char *path)
     return show_metric(path, metric_value(holder, path));
 }
 
-const char *text_at(const json_t *root, const char *path)
-{
-    const char *text = json_string_value(json_at(root, path));
-    return text ? text : "";
-}
-
 const char *plural(double count)
 {
     return count == 1 ? "" : "s";

@@ -17,8 +17,6 @@ struct quantity show_share(double share);
 struct quantity show_metric(const char *path, double value);
 struct quantity show_at(const json_t *holder, const char *path);
 
-/* The string at a dotted path; "" if there is none. */
-const char *text_at(const json_t *root, const char *path);
 /* "s", unless there is just one. */
 const char *plural(double count);
 

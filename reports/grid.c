@@ -12,9 +12,9 @@ static json_t *coordinates(const json_t *combination)
 {
     json_t *at = json_object(), *value;
     const char *key;
-    if (text_at(combination, "scenario")[0])
+    if (json_text_at(combination, "scenario")[0])
         json_object_set(at, "scenario", json_object_get(combination, "scenario"));
-    if (text_at(combination, "topology")[0])
+    if (json_text_at(combination, "topology")[0])
         json_object_set(at, "topology", json_object_get(combination, "topology"));
     if (json_figure_at(combination, "players") > 0)
         json_object_set_new(at, "players", json_string(show_at(combination, "players").text));
@@ -99,7 +99,7 @@ static void mark_best(const json_t *rows, const json_t *verdict)
     if (json_array_size(best) < json_array_size(json_object_get(verdict, "rows"))) {
         json_array_foreach(best, i, index)
             json_object_set(item_at(rows, index), "best", json_true());
-    } else if (strcmp(text_at(verdict, "outcome"), "trade") == 0) {
+    } else if (strcmp(json_text_at(verdict, "outcome"), "trade") == 0) {
         json_object_set(smoothest, "best", json_true());
     }
 }
@@ -142,7 +142,7 @@ json_t *grid_new(const json_t *result)
     json_t *varying = json_array(), *down = json_array(), *labels = json_array();
     json_t *rows = annotate_rows(result, varying), *by_title = json_object(),
            *groups = json_array();
-    const char *axis = text_at(result, "axis");
+    const char *axis = json_text_at(result, "axis");
     if (!axis[0])
         axis = lists(varying, "players") ? "players" : "scenario";
     size_t index;

@@ -51,7 +51,7 @@ static void add_case(struct suite *suite, const char *name, enum ending ending, 
 static bool is_an_expectations(const char *failure, const json_t *expectations)
 {
     for (size_t i = 0; i < json_array_size(expectations); i++)
-        if (strstr(failure, text_at(json_array_get(expectations, i), "message")))
+        if (strstr(failure, json_text_at(json_array_get(expectations, i), "message")))
             return true;
     return false;
 }
@@ -69,9 +69,9 @@ static void list_run(struct suite *suite, const json_t *run)
     free(others.data);
     json_array_foreach(expectations, index, item) {
         enum ending ending = json_is_number(json_object_get(item, "value")) ? FAILURE : ERROR;
-        add_case(suite, text_at(item, "text"),
+        add_case(suite, json_text_at(item, "text"),
                  json_is_true(json_object_get(item, "passed")) ? PASSED : ending,
-                 text_at(item, "message"));
+                 json_text_at(item, "message"));
     }
 }
 
@@ -84,7 +84,7 @@ static void list_comparison(struct suite *suite, const json_t *result)
     json_t *skipped;
     json_array_foreach(json_object_get(result, "skipped"), index, skipped) {
         char *name = combination_name(skipped, NULL);
-        add_case(suite, name, SKIPPED, text_at(skipped, "reason"));
+        add_case(suite, name, SKIPPED, json_text_at(skipped, "reason"));
         free(name);
     }
 }
@@ -108,7 +108,7 @@ static void write_run(FILE *out, const json_t *combination, const json_t *run)
 {
     char *title = combination_name(combination, NULL);
     char *name = report_kind(run) == REPORT_ANALYSIS
-                     ? text_copy(text_at(run, "file"))
+                     ? text_copy(json_text_at(run, "file"))
                      : text_format("%s, seed %" JSON_INTEGER_FORMAT, title,
                                    json_integer_value(json_object_get(run, "seed")));
     write_suite(out, name, list_run, run);

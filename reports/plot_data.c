@@ -38,7 +38,7 @@ static json_t *brief_events(const json_t *events)
     json_t *brief = json_array();
     for (size_t i = 0; i < json_array_size(events) && i < MOST_EVENTS; i++) {
         char text[EVENT_BYTES];
-        snprintf(text, sizeof text, "%s", text_at(json_array_get(events, i), "text"));
+        snprintf(text, sizeof text, "%s", json_text_at(json_array_get(events, i), "text"));
         json_array_append_new(
             brief, json_pack("{so so}", "at_s",
                              json_figure(json_figure_at(json_array_get(events, i), "at_s")), "text",

@@ -15,13 +15,14 @@ static void add_title(struct document *document, const json_t *result)
         { "virtual", "virtual time" },
         { "proxy", "through the proxy" },
     };
-    const char *topology = text_at(result, "topology"), *driver = text_at(result, "driver");
+    const char *topology = json_text_at(result, "topology"),
+               *driver = json_text_at(result, "driver");
     for (size_t i = 0; i < sizeof drivers / sizeof drivers[0]; i++)
         if (strcmp(driver, drivers[i][0]) == 0)
             driver = drivers[i][1];
     double players = json_figure_at(result, "players");
     document->title = text_format("%s on %s", topology[0] ? topology : "Real programs",
-                                  text_at(result, "scenario"));
+                                  json_text_at(result, "scenario"));
     text_add(&document->subtitle, "%s %s%s, %s, %s, seed %" JSON_INTEGER_FORMAT,
              show_number(players).text, topology[0] ? "player" : "peer", plural(players),
              show_at(result, "duration_s").text, driver,
@@ -65,9 +66,9 @@ static void add_media(struct document *document, const json_t *media)
         const json_t *medium = json_array_get(media, i);
         struct text settings = { 0 };
         list_settings(&settings, json_object_get(medium, "settings"));
-        struct cell *name = block_add(table, "%s", text_at(medium, "name"));
-        if (strcmp(name->text, text_at(medium, "kind")) != 0)
-            name->detail = text_copy(text_at(medium, "kind"));
+        struct cell *name = block_add(table, "%s", json_text_at(medium, "name"));
+        if (strcmp(name->text, json_text_at(medium, "kind")) != 0)
+            name->detail = text_copy(json_text_at(medium, "kind"));
         table_add_values(table, fields, medium);
         block_add(table, "%s", settings.length ? settings.data : "the defaults");
         free(settings.data);
@@ -78,7 +79,7 @@ static void add_media(struct document *document, const json_t *media)
 static void add_media_figures(struct document *document, const json_t *media)
 {
     for (size_t i = 0; i < json_array_size(media) && i < MOST_MEDIA; i++) {
-        const char *name = text_at(json_array_get(media, i), "name"), *key;
+        const char *name = json_text_at(json_array_get(media, i), "name"), *key;
         json_t *figures = json_at(json_array_get(media, i), "figures"), *value;
         struct text line = { 0 };
         json_object_foreach(figures, key, value)
@@ -104,7 +105,7 @@ static void add_events(struct document *document, const json_t *events)
     struct block *list = document_block(document, BLOCK_LIST, IN_PAGES);
     for (size_t i = 0; i < json_array_size(events) && i < MOST_EVENTS; i++) {
         const json_t *event = json_array_get(events, i);
-        block_add(list, "%s", text_at(event, "text"))->detail =
+        block_add(list, "%s", json_text_at(event, "text"))->detail =
             text_copy(show_at(event, "at_s").text);
     }
     if (json_array_size(events) > MOST_EVENTS)

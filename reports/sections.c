@@ -31,7 +31,7 @@ static void add_checks(struct block *list, const json_t *result)
             add_tagged(list, "FAIL", TONE_BAD, json_string_value(item));
     json_array_foreach(json_object_get(result, "expectations"), index, item)
         if (json_is_true(json_object_get(item, "passed")))
-            add_tagged(list, "PASS", TONE_GOOD, text_at(item, "message"));
+            add_tagged(list, "PASS", TONE_GOOD, json_text_at(item, "message"));
 }
 
 void section_checks(struct document *document, const json_t *result)
@@ -88,8 +88,8 @@ static void add_peer_table(struct document *document, const json_t *result, unsi
     json_array_foreach(chosen, index, peer) {
         const char *cause = NULL;
         block_add(table, "%s",
-                  text_at(peer, "address")[0] ? text_at(peer, "address")
-                                              : show_at(peer, "peer").text);
+                  json_text_at(peer, "address")[0] ? json_text_at(peer, "address")
+                                                   : show_at(peer, "peer").text);
         table_add_values(table, fields, peer);
         if (keys_by_size(json_object_get(peer, "stall_causes"), &cause, 1))
             table->columns[table->column_count - 1].shown = IN_PAGES;
@@ -188,24 +188,24 @@ void section_stalls(struct document *document, const json_t *result)
     if (json_array_size(stalls) == 0)
         return;
     document_say(document, BLOCK_TEXT, IN_TEXT, "Worst: %s.",
-                 text_at(json_array_get(stalls, 0), "text"));
+                 json_text_at(json_array_get(stalls, 0), "text"));
     document_say(document, BLOCK_TEXT, IN_PAGES, "The longest stalls:");
     struct block *list = document_block(document, BLOCK_LIST, IN_PAGES);
     for (size_t i = 0; i < json_array_size(stalls); i++) {
         const json_t *stall = json_array_get(stalls, i);
         size_t others = json_array_size(json_object_get(stall, "other_peers"));
         if (others)
-            block_add(list, "%s (%zu other peer%s too)", text_at(stall, "text"), others,
+            block_add(list, "%s (%zu other peer%s too)", json_text_at(stall, "text"), others,
                       plural((double)others));
         else
-            block_add(list, "%s", text_at(stall, "text"));
+            block_add(list, "%s", json_text_at(stall, "text"));
     }
 }
 
 void section_command(struct document *document, const json_t *result)
 {
-    if (!text_at(result, "command")[0])
+    if (!json_text_at(result, "command")[0])
         return;
     document_say(document, BLOCK_HEADING, IN_PAGES, "To repeat this");
-    document_say(document, BLOCK_CODE, IN_PAGES, "%s", text_at(result, "command"));
+    document_say(document, BLOCK_CODE, IN_PAGES, "%s", json_text_at(result, "command"));
 }

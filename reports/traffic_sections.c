@@ -18,7 +18,8 @@ bool delay_is_round_trip(const json_t *result)
 /* A capture's address, or a peer's number. Free it. */
 static char *flow_end_name(const json_t *flow, const char *end)
 {
-    return text_copy(text_at(flow, end)[0] ? text_at(flow, end) : show_at(flow, end).text);
+    return text_copy(json_text_at(flow, end)[0] ? json_text_at(flow, end)
+                                                : show_at(flow, end).text);
 }
 
 static void add_distributions(struct document *document, const json_t *result)

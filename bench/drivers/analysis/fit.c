@@ -20,12 +20,6 @@ struct figure {
     double value;
 };
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static double gap_p95_ms(const struct timeline *timeline)
 {
     struct times arrivals = timeline_arrivals(timeline), gaps = { 0 };
@@ -104,7 +98,7 @@ static void write_heading(struct text *lua, const struct analysis *analysis, con
 {
     const struct timeline *timeline = &analysis->subject.timeline;
     const json_t *result = analysis->findings.result, *diagnosis;
-    const char *path = text_at(result, "file"), *name = strrchr(path, '/');
+    const char *path = json_text_at(result, "file"), *name = strrchr(path, '/');
     write_comment(lua, "%s %s. Peer 1 is the far end and peer 2 the player.", what,
                   name ? name + 1 : path);
     if (timeline->kind != TIMELINE_TRACE)
@@ -116,8 +110,8 @@ static void write_heading(struct text *lua, const struct analysis *analysis, con
                       json_figure_at(result, "probes_sent"));
     size_t index;
     json_array_foreach(analysis->diagnoses, index, diagnosis) {
-        if (strcmp(text_at(diagnosis, "flow"), timeline->name) == 0)
-            write_comment(lua, "%s", text_at(diagnosis, "text"));
+        if (strcmp(json_text_at(diagnosis, "flow"), timeline->name) == 0)
+            write_comment(lua, "%s", json_text_at(diagnosis, "text"));
     }
     text_add(lua, "--\n");
 }
@@ -138,7 +132,7 @@ static const char *unseen_in(const struct analysis *analysis, bool split)
     if (split)
         return "The two clocks may differ, so the quickest round trip is split evenly between the "
                "directions. The rate was not measured.";
-    return strcmp(text_at(analysis->findings.result, "kind"), "irtt") == 0
+    return strcmp(json_text_at(analysis->findings.result, "kind"), "irtt") == 0
                ? "Which direction the delay is in: its variation is put on the way to the player. "
                  "The rate was not measured."
                : "A ping has no direction and no rate. The quickest round trip is split evenly, "
@@ -150,7 +144,7 @@ static void write_unseen(struct text *lua, const struct analysis *analysis, bool
     const struct timeline *timeline = &analysis->subject.timeline;
     const json_t *result = analysis->findings.result;
     write_comment(lua, "What the file could not show: %s", unseen_in(analysis, split));
-    if (strcmp(text_at(result, "interval_source"), "assumed") == 0)
+    if (strcmp(json_text_at(result, "interval_source"), "assumed") == 0)
         write_comment(
             lua, "The log has no times, so a ping a second is assumed; --interval corrects that.");
     if (!timeline->steady && !analysis->subject.symptoms.batches.beacons)
@@ -165,12 +159,12 @@ static bool has_subject(const struct analysis *analysis, struct error *error)
     const json_t *result = analysis->findings.result;
     if (analysis->subject.timeline.count > 0)
         return true;
-    if (strcmp(text_at(result, "kind"), "capture") == 0)
+    if (strcmp(json_text_at(result, "kind"), "capture") == 0)
         return fail(error,
                     "%s: there is nothing to fit: no ping, and no UDP flow of %d datagrams or more",
-                    text_at(result, "file"), LEAST_STREAM_PACKETS);
+                    json_text_at(result, "file"), LEAST_STREAM_PACKETS);
     return fail(error, "%s: there is nothing to fit: no probe was answered",
-                text_at(result, "file"));
+                json_text_at(result, "file"));
 }
 
 bool fit_model(struct analysis *analysis, struct text *lua, struct error *error)
@@ -184,7 +178,7 @@ bool fit_model(struct analysis *analysis, struct text *lua, struct error *error)
     size_t count = timeline->count;
     model_fit_waking(&model, timeline, &analysis->subject.symptoms);
     model_fit_loss(&model, timeline, &analysis->subject.symptoms);
-    if (strcmp(text_at(result, "kind"), "irtt") == 0) /* which gives only their number */
+    if (strcmp(json_text_at(result, "kind"), "irtt") == 0) /* which gives only their number */
         model.duplicate = fmin(1, json_figure_at(result, "duplicate_replies") /
                                       json_figure_at(result, "probes_answered"));
     if (timeline->kind == TIMELINE_TRACE)
