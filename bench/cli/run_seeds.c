@@ -6,7 +6,7 @@
 #include "bench/cli/sweeps.h"
 #include "bench/drivers/files.h"
 #include "bench/drivers/sweep/inputs.h"
-#include "probes/json.h"
+#include "bench/drivers/sweep/outcome.h"
 
 struct seeds {
     const struct arguments *arguments;
@@ -58,10 +58,7 @@ static bool run_seed(void *context, size_t job, struct outcome *outcome, struct 
     bool ran = experiment &&
                plan_note_scenario(seeds->plan, experiment->scenario, &options->scenario, error);
     if (ran) {
-        struct error unjudged = { 0 };
-        if (!experiment_judge(experiment, &unjudged))
-            outcome->unjudged = json_text(unjudged.message);
-        outcome->result = json_incref(experiment->findings.result);
+        outcome_judge(outcome, experiment);
         ran = keep_if_failed(experiment, folder, error);
     }
     experiment_free(experiment);

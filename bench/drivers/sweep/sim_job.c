@@ -6,8 +6,8 @@
 #include "bench/drivers/sim.h"
 #include "bench/drivers/sweep/grid.h"
 #include "bench/drivers/sweep/inputs.h"
+#include "bench/drivers/sweep/outcome.h"
 #include "probes/comparison/excerpt.h"
-#include "probes/json.h"
 
 enum { MOST_EXCERPTS = 96 };
 
@@ -49,10 +49,7 @@ static bool play(struct experiment *experiment, bool with_excerpt, struct outcom
     if (!sim_run(experiment, error))
         return false;
 
-    struct error unjudged = { 0 };
-    if (!experiment_judge(experiment, &unjudged))
-        outcome->unjudged = json_text(unjudged.message);
-    outcome->result = json_incref(experiment->findings.result);
+    outcome_judge(outcome, experiment);
     outcome->excerpt = json_incref(json_object_get(experiment->findings.series, "excerpt"));
     return true;
 }
