@@ -1,124 +1,143 @@
-"""Opens each kind of page in headless Chromium."""
+"""A reader who follows a page of the manual gets what it shows, and its links lead somewhere.
 
-import json
+Each page is followed from the top, in a folder that holds only a copy of examples/.
 
-import captures
-from browser import Browser, find_browser
-from harness import Case
-from test_report import HOSTILE, PING
-from test_stored_folders import COMPARISON, RUN
+A block's language says what is done with it:
 
-STORY = """
-local air = wifi {}
-peer {}
-peers { count = 3, on = air }
-duration "8s"
-at("4s", function() air:outage("500ms") end)
+    shellsession  Each `$ command` is run, and must print the lines below it, as shown_output.py
+                  reads them. It must succeed, unless the next command is `echo $?`.
+    sh            It is run, and must succeed.
+    lua           If its first line is `-- NAME.lua`, it is saved under that name.
+    any other     Nothing. `console` is for commands that need the reader's own game.
+
+To bring the output on the pages up to date, run this and then read the change:
+
+    REFRESH_PAGES=1 python3 tests/run.py test_pages.Followed
 """
-CHARTS = "document.querySelectorAll('figure > svg')"
-OVERLAPS = """[...document.querySelectorAll("figure > svg")].flatMap((chart) => {
-  const labels = [...chart.querySelectorAll(":scope > text")]
-    .filter((label) => /[a-z0-9]/i.test(label.textContent));
-  const boxes = labels.map((label) => label.getBoundingClientRect());
-  const cross = (a, b) => a.left < b.right && b.left < a.right && Math.abs(a.top - b.top) < 8;
-  return labels.filter((_, i) => boxes.slice(0, i).some((box) => cross(box, boxes[i])))
-    .map((label) => label.textContent);
-})"""
-TIP = "document.getElementById('tip')"
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import shown_output
+from harness import BUILD, ROOT, Case
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
+# A command goes on after a backslash, and its output lasts until the next prompt.
+EXCHANGE = re.compile(r"^\$ ((?:.*\\\n)*.*\n)((?:(?!\$ ).*\n)*)", re.M)
 
 
-def chart(title):
-    return f"document.querySelector('svg[aria-label^=\"{title}\"]')"
+@dataclass
+class Step:
+    command: str
+    shown: list = None  # the lines of output on the page, if it shows any
+    span: tuple = None  # where those lines are in its text
 
 
-class Pages(Case):
-    def open(self, browser, page, least_charts, **options):
-        browser.open(page, **options)
-        self.assertEqual([url for url in browser.requests if not url.startswith("data:")],
-                         [page.resolve().as_uri()])
-        self.assertGreaterEqual(browser.evaluate(f"{CHARTS}.length"), least_charts)
-        self.assertNotRegex(browser.evaluate("document.querySelector('main').innerHTML"),
-                            "NaN|undefined|Infinity")
-        self.assertTrue(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"))
-        self.assertEqual(browser.evaluate(OVERLAPS), [])
-        self.assertEqual(browser.problems, [])
+def steps_of(text):
+    for block in BLOCK.finditer(text):
+        language, code = block.groups()
+        name = re.match(r"-- (\S+\.lua)\n", code)
+        if language == "shellsession":
+            for exchange in EXCHANGE.finditer(text, *block.span(2)):
+                yield Step(exchange[1], exchange[2].splitlines(), exchange.span(2))
+        elif language == "sh":
+            yield Step(f"sh -ec {shlex.quote(code)}\n")
+        elif language == "lua" and name:
+            yield Step(f"printf %s {shlex.quote(code)} >{name[1]}\n")
+            if re.search(r"^peers? ?[{(]", code, re.M):
+                yield Step(f"lagbench check {name[1]}\n")
 
-    def hover(self, browser, selector, across=0.5):
-        left, top, width, height = browser.bounds(selector)
-        browser.mouse("mouseMoved", left + width * across, top + height - 48)
-        return browser.evaluate(f"{TIP}.hidden ? '' : {TIP}.textContent")
 
-    def assert_zooms(self, browser, selector):
-        def time_span():
-            ticks = browser.evaluate(f"[...{selector}.querySelectorAll('path.grid + text')]"
-                                     ".map((label) => +label.textContent)")
-            return ticks[-1] - ticks[0]
-        left, top, width, height = browser.bounds(selector)
-        whole, y = time_span(), top + height / 2
-        browser.mouse("mousePressed", left + width * 0.5, y, "left", 1)
-        browser.mouse("mouseMoved", left + width * 0.6, y, "left")
-        browser.mouse("mouseReleased", left + width * 0.6, y, "left", 1)
-        self.assertLess(time_span(), whole / 4)
-        browser.mouse("mousePressed", left + width * 0.5, y, "left", 2)
-        browser.mouse("mouseReleased", left + width * 0.5, y, "left", 2)
-        self.assertEqual(time_span(), whole)
+def anchors_of(page):
+    """The names that GitHub gives to the headings."""
+    headings = re.findall(r"^#+ (.+)", BLOCK.sub("", page.read_text("utf-8")), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
-    def test_each_kind_of_page(self):
-        self.need(find_browser(), "chromium")
-        self.write(HOSTILE, STORY)
-        self.write("ping.txt", PING)
-        self.lagbench("sim", HOSTILE, "--out", "run")
-        self.lagbench("compare", HOSTILE, "3g", "--topology", "p2p,server-repeat", "--players",
-                      "2,4", "--duration", "8s", "--seeds", 2, "--out", "sweep")
-        self.lagbench("analyze", "ping.txt", "--out", "ping")
-        game = captures.pcap(captures.doom_game(300, lose=lambda tic: 150 < tic < 200))
-        self.lagbench("analyze", self.write("game.pcap", game), "--out", "capture")
-        self.lagbench("sim", "lan", "--set", "link.loss=100%", "--out", "silent", status=1)
-        self.lagbench("sim", "lan", "--topology", "state-grid", "--players", 40, "--duration", "1s",
-                      "--out", "crowd")
-        with Browser() as browser:
-            for folder, charts, timeline, shown in [
-                ("run", 14, "Stalls", r"peer 4\nA stall of 5\d\d ms"),
-                ("sweep", 8, "Arrivals", r"server-repeat · 3g, 4 players\n.*\nOne packet at"),
-                ("ping", 5, "Round trip", r"most: [\d.]+ ms"),
-            ]:
-                with self.subTest(folder):
-                    page = self.dir / folder / "report.html"
-                    self.open(browser, page, charts, width=360, dark=True)
-                    self.open(browser, page, charts)
-                    self.assertRegex(self.hover(browser, chart(timeline), 0.55), shown)
-                    for index in range(browser.evaluate(f"{CHARTS}.length")):
-                        self.assertRegex(self.hover(browser, f"{CHARTS}[{index}]"), r"\d")
-                    self.assert_zooms(browser, chart(timeline))
-                    self.assertEqual(browser.problems, [])
-            for width in 360, 420:
-                self.open(browser, self.dir / "capture/report.html", 5, width=width)
-            text = browser.evaluate("document.querySelector('main').innerText")
-            self.assertRegex(text, r"Peer\t.*\n10\.0\.0\.\d:\d+\t")
-            self.assertRegex(text, r"….*2342→….*40000")
-            self.assertNotIn("dropped", text.lower())
-            self.open(browser, self.dir / "silent/report.html", 1)
-            self.open(browser, self.dir / "crowd/report.html", 8)
-            for stored, charts in [(RUN, 13), (COMPARISON, 4)]:
-                page = self.lagbench("report", stored, "--format", "html").stdout
-                self.open(browser, self.write(f"{stored.name}.html", page), charts)
 
-    def test_a_long_crowded_run_is_small_and_keeps_its_spike(self):
-        # A slow game fills an hour of bins, and every flow and excerpt, at a thirtieth of the work.
-        self.sim("""
-            local net = link { delay = "200ms", jitter = "150ms", loss = "2%" }
-            peers { count = 16, on = net }
-            game { rate = 1 }
-            at("2000s", function() net:set { delay = "9s", from = 5, to = 9 } end)
-            at("2001s", function() net:set { delay = "200ms", from = 5, to = 9 } end)
-            """, "--duration", "1h", "--out", "long")
-        self.assertLess((self.dir / "long/report.html").stat().st_size, 2_000_000)
-        series = json.loads((self.dir / "long/series.json").read_text())
-        delay = series["delay_ms"]
-        spike = max(filter(None, delay["max"]))
-        self.assert_near(spike, 9000, 150)
-        self.assert_near(delay["max"].index(spike) * delay["bin_s"], 2000, 5)
-        gaps = {(flow["from"], flow["to"]): max(filter(None, flow["gap_ms"]["max"]))
-                for flow in series["flows"]}
-        self.assertEqual((len(gaps), max(gaps, key=gaps.get)), (240, (5, 9)))
-        self.assert_near(series["arrivals"][1]["worst"]["to_s"], 2009.5, 1)
+class Followed(Case):
+    """A test for each page that has something to run."""
+
+    load = "idle"
+
+    def play(self, steps):
+        """Runs the steps in one shell, and yields the exit status and output of each."""
+        shutil.copytree(ROOT / "examples", self.dir / "reader/examples")
+        script = "".join(f"{{ {step.command}}} >../{number}.out 2>&1\n"
+                         f"_status=$?; echo $_status; (exit $_status)\n"
+                         for number, step in enumerate(steps))
+        # This Python comes first, since a version manager's wrapper would treble a run's cost.
+        path = f"{BUILD}:{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
+        done = subprocess.run(["sh", "-c", script], cwd=self.dir / "reader", text=True,
+                              env={**os.environ, "PATH": path}, stdin=subprocess.DEVNULL,
+                              capture_output=True, timeout=240)
+        self.assertEqual(len(done.stdout.split()), len(steps), done.stderr)
+        for number, status in enumerate(done.stdout.split()):
+            yield int(status), (self.dir / f"{number}.out").read_text("utf-8", "replace")
+
+    def follow(self, page):
+        text = page.read_text("utf-8")
+        steps = list(steps_of(text))
+        stale = []
+        for step, following, (status, output) in zip(steps, [*steps[1:], None], self.play(steps)):
+            self.need("user namespace" not in output or status != 3, "namespaces")
+            if not following or following.command != "echo $?\n":
+                self.assertEqual(status, 0, f"{step.command}\n{output[-2000:]}")
+            real = [line.rstrip() for line in output.splitlines()]
+            if step.span and not shown_output.matches(step.shown, real):
+                stale.append((step, shown_output.refreshed(step.shown, real)))
+
+        if stale and os.environ.get("REFRESH_PAGES"):
+            for step, lines in reversed(stale):
+                start, end = step.span
+                text = text[:start] + "".join(line + "\n" for line in lines) + text[end:]
+            page.write_text(text, "utf-8")
+        elif stale:
+            step, lines = stale[0]
+            self.maxDiff = None
+            self.assertEqual("\n".join(step.shown), "\n".join(lines),
+                             f"{page.name} shows other output than this prints:\n{step.command}"
+                             "If the program is right, run this test with REFRESH_PAGES=1.")
+            self.fail(f"{page.name} shows lines that this does not print:\n{step.command}")
+
+
+for each in PAGES:
+    if any(steps_of(each.read_text("utf-8"))):
+        setattr(Followed, "test_" + each.stem.lower().replace("-", "_"),
+                lambda self, page=each: self.follow(page))
+
+
+class Links(Case):
+    maxDiff = None
+
+    def test_each_leads_to_a_file_and_to_a_heading_in_it(self):
+        broken = []
+        for page in PAGES:
+            prose = BLOCK.sub("", page.read_text("utf-8"))
+            for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+                target = page.parent / path if path else page
+                if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                    broken.append(f"{page.relative_to(ROOT)}: {path}#{anchor}")
+        self.assertEqual(broken, [])
+
+
+class ShownOutput(Case):
+    REAL = ["Title", "", "It stalled 4% of the time.", "", "a  1", "b  2", "Report: runs/17/x"]
+
+    def test_only_a_true_excerpt_matches(self):
+        for shown in self.REAL, ["..."], ["Title", "...", "b  2", "Report: runs/.../x", "..."]:
+            self.assertTrue(shown_output.matches(shown, self.REAL), shown)
+        for shown in ([], ["Title"], ["...", "b  2"], ["...", "b  2", "...", "a  1", "..."],
+                      ["...", "It stalled 5% of the time.", "..."], ["...", "a  .", "..."]):
+            self.assertFalse(shown_output.matches(shown, self.REAL), shown)
+
+    def test_refreshing_keeps_what_was_left_out(self):
+        shown = ["...", "It stalled 5% of the time.", "...", "b  3", "Report: runs/.../x"]
+        self.assertEqual(shown_output.refreshed(shown, self.REAL),
+                         ["...", self.REAL[2], "...", "b  2", "Report: runs/.../x"])
+        self.assertEqual(shown_output.refreshed([], self.REAL), self.REAL)

@@ -1,15 +1,12 @@
-"""The manual's examples work, its links lead somewhere, and folders keep to their layers."""
+"""Folders keep to their layers, and the architecture page's example compiles."""
 
 import graphlib
-import os
 import re
 import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-from harness import BUILD, ROOT, Case
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from harness import ROOT, Case
 
 MODELS = ["bench/core", "bench/network", "bench/media", "probes/measure", "probes/topologies"]
 ONE_RUN = [*MODELS, "bench/os", "bench/script", "probes/analyze", "probes/judge", "reports",
@@ -99,11 +96,6 @@ class Structure(Case):
                 code = re.sub(r'/\*.*?\*/|"(\\.|[^"\\\n])*"', "", source.read_text(), flags=re.S)
                 self.assertIsNone(outside.search(code), source)
 
-    def test_links_in_the_manual_lead_somewhere(self):
-        for page in PAGES:
-            for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
-
     def test_the_architecture_pages_medium_compiles(self):
         code = re.search(r"^```c\n(.*?)^```", (ROOT / "docs/architecture.md").read_text(),
                          re.M | re.S)[1]
@@ -111,30 +103,3 @@ class Structure(Case):
                                f"-I{ROOT}", self.write("medium.c", code)],
                               capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stderr)
-
-
-class Examples(Case):
-    """A test per page: `sh` blocks run in order, and named `lua` blocks are saved."""
-
-    load = "idle"
-
-    def follow(self, page):
-        (self.dir / "examples").symlink_to(ROOT / "examples")
-        environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
-        for language, code in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S):
-            name = re.match(r"-- (\S+\.lua)\n", code)
-            if language == "lua" and name:
-                self.write(name[1], code)
-                if re.search(r"^peers? ?[{(]", code, re.M):
-                    self.lagbench("check", name[1])
-            elif language == "sh":
-                done = subprocess.run(["sh", "-ec", code], cwd=self.dir, env=environment, text=True,
-                                      stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
-                self.need("user namespace" not in done.stderr or done.returncode != 3, "namespaces")
-                self.assertEqual(done.returncode, 0, f"{code}\n{done.stderr[-2000:]}")
-
-
-for each in PAGES:
-    if re.search(r"^```(sh\n|lua\n-- \S+\.lua\n)", each.read_text(), re.M):
-        setattr(Examples, "test_" + each.stem.replace("-", "_"),
-                lambda self, page=each: self.follow(page))
