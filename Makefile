@@ -11,9 +11,17 @@ JOBS ?= $(shell nproc)
 # For targets that install packages first, and so must ask pkg-config again.
 REMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
-PACKAGES := lua5.4 libnl-route-3.0 libpcap jansson zlib slirp libmicrohttpd
+LINKED_PACKAGES := lua5.4 jansson zlib
+# These are loaded when a command needs them, by the names that linking would have recorded.
+LOADED_PACKAGES := libnl-route-3.0 libpcap slirp libmicrohttpd
+PACKAGES := $(LINKED_PACKAGES) $(LOADED_PACKAGES)
+soname = '"$(shell objdump -p "$$(pkg-config --variable=libdir $(1))/$(2).so" 2>/dev/null | \
+	sed -n 's/^ *SONAME *//p')"'
+SONAMES := -DNL_ROUTE_SONAME=$(call soname,libnl-route-3.0,libnl-route-3) \
+	-DPCAP_SONAME=$(call soname,libpcap,libpcap) -DSLIRP_SONAME=$(call soname,slirp,libslirp) \
+	-DMICROHTTPD_SONAME=$(call soname,libmicrohttpd,libmicrohttpd)
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
-LIBRARIES := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
+LIBRARIES := $(shell pkg-config --libs $(LINKED_PACKAGES) 2>/dev/null) -lm -ldl
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $(if $(WERROR),-Werror)
@@ -21,7 +29,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
 	-fno-sanitize-recover=all -fno-omit-frame-pointer)
 # No fused multiply-add: digests must not depend on the compiler.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -DLAGBENCH_VERSION='"$(VERSION)"' -ffp-contract=off -I. \
-	$(PACKAGE_FLAGS)
+	$(SONAMES) $(PACKAGE_FLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 

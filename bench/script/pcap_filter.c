@@ -2,13 +2,13 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <pcap/pcap.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "bench/core/frame.h"
 #include "bench/core/limits.h"
 #include "bench/core/memory.h"
+#include "bench/os/libpcap.h"
 
 struct pcap_filter {
     struct filter filter;
@@ -20,7 +20,7 @@ static bool matches(const struct filter *filter, const uint8_t *frame, size_t si
 {
     struct pcap_pkthdr header = { .caplen = (bpf_u_int32)size, .len = (bpf_u_int32)size };
     const struct pcap_filter *self = (const struct pcap_filter *)filter;
-    bool matched = pcap_offline_filter(&self->program, &header, frame);
+    bool matched = libpcap.pcap_offline_filter(&self->program, &header, frame);
     self->tally->tried++;
     self->tally->matched += matched;
     return matched;
@@ -53,7 +53,7 @@ static bool compiles(pcap_t *pcap, const char *expression, struct bpf_program *p
 {
     static const bpf_u_int32 subnet_mask = 0xffffff00;
     errno = 0;
-    if (pcap_compile(pcap, program, expression, 1, subnet_mask) == 0)
+    if (libpcap.pcap_compile(pcap, program, expression, 1, subnet_mask) == 0)
         return true;
     shortage_check(errno);
     return false;
@@ -69,7 +69,7 @@ static const char *word_at_fault(pcap_t *pcap, const char *expression)
         struct bpf_program program;
         char *start = text_copy_part(expression, end);
         if (compiles(pcap, start, &program)) {
-            pcap_freecode(&program);
+            libpcap.pcap_freecode(&program);
             good = end + 1;
         }
         free(start);
@@ -80,15 +80,17 @@ static const char *word_at_fault(pcap_t *pcap, const char *expression)
 struct filter *pcap_filter_new(const char *expression, struct filter_tally *tally,
                                struct error *error)
 {
+    if (!libpcap_load(error))
+        return NULL;
     struct pcap_filter *filter = allocate(1, sizeof *filter);
     filter->filter.matches = matches;
     filter->tally = tally;
     char *spelt = with_peer_addresses(expression);
-    pcap_t *pcap = pcap_open_dead(DLT_EN10MB, LIMIT_FRAME_BYTES);
+    pcap_t *pcap = libpcap.pcap_open_dead(DLT_EN10MB, LIMIT_FRAME_BYTES);
     if (!pcap)
         memory_exhausted();
     if (!compiles(pcap, spelt, &filter->program)) {
-        error_set(error, EXIT_BAD_INPUT, "'%.300s': %s", expression, pcap_geterr(pcap));
+        error_set(error, EXIT_BAD_INPUT, "'%.300s': %s", expression, libpcap.pcap_geterr(pcap));
         error_set(error, EXIT_BAD_INPUT,
                   "%s, from '%.80s'; write a pcap expression such as 'udp port 5029' "
                   "(man pcap-filter)",
@@ -96,7 +98,7 @@ struct filter *pcap_filter_new(const char *expression, struct filter_tally *tall
         free(filter);
         filter = NULL;
     }
-    pcap_close(pcap);
+    libpcap.pcap_close(pcap);
     free(spelt);
     return filter ? &filter->filter : NULL;
 }
@@ -104,6 +106,6 @@ struct filter *pcap_filter_new(const char *expression, struct filter_tally *tall
 void pcap_filter_free(struct filter *filter)
 {
     if (filter)
-        pcap_freecode(&((struct pcap_filter *)filter)->program);
+        libpcap.pcap_freecode(&((struct pcap_filter *)filter)->program);
     free(filter);
 }

@@ -6,11 +6,24 @@
 #include <string.h>
 
 #include "bench/core/memory.h"
+#include "bench/os/shared_library.h"
 #include "bench/os/wall_clock.h"
 #include "bench/run/control.h"
 #include "bench/ui/backlog.h"
 #include "bench/ui/controls.h"
 #include "bench/ui/page.h"
+
+/* clang-format off */
+#define MICROHTTPD_CALLS(CALL) \
+    CALL(MHD_add_response_header) CALL(MHD_create_response_from_buffer) \
+    CALL(MHD_destroy_response) CALL(MHD_get_connection_info) CALL(MHD_get_daemon_info) \
+    CALL(MHD_get_timeout) CALL(MHD_lookup_connection_value) CALL(MHD_queue_response) \
+    CALL(MHD_resume_connection) CALL(MHD_run) CALL(MHD_start_daemon) CALL(MHD_suspend_connection)
+/* clang-format on */
+
+static struct {
+    MICROHTTPD_CALLS(LIBRARY_CALL_MEMBER)
+} http;
 
 /* After the end, a page has the first long to ask again, and the second to read the report. */
 #define ASKING_GRACE_NS NS_PER_S
@@ -55,14 +68,14 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned status,
           "img-src data:; connect-src 'self'; frame-ancestors 'none'; form-action 'none'" },
     };
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY);
+        http.MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY);
     if (!response)
         return MHD_NO;
-    MHD_add_response_header(response, "Content-Type", type);
+    http.MHD_add_response_header(response, "Content-Type", type);
     for (size_t i = 0; i < COUNT_OF(headers); i++)
-        MHD_add_response_header(response, headers[i][0], headers[i][1]);
-    enum MHD_Result queued = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
+        http.MHD_add_response_header(response, headers[i][0], headers[i][1]);
+    enum MHD_Result queued = http.MHD_queue_response(connection, status, response);
+    http.MHD_destroy_response(response);
     return queued;
 }
 
@@ -74,12 +87,12 @@ static enum MHD_Result refuse_haste(struct MHD_Connection *connection)
 
 static const char *header(struct MHD_Connection *connection, const char *name)
 {
-    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+    return http.MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
 static const char *query(struct MHD_Connection *connection, const char *name)
 {
-    return MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
+    return http.MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
 /* A browser slows the timers of a hidden page, but not its requests, so the server sets the pace.
@@ -93,7 +106,7 @@ static enum MHD_Result give_samples(struct page_server *server, struct MHD_Conne
     if (since == server->backlog.count && !server->backlog.end &&
         server->waiting_count < MOST_CONNECTIONS) {
         server->waiting[server->waiting_count++] = connection;
-        MHD_suspend_connection(connection);
+        http.MHD_suspend_connection(connection);
         return MHD_YES;
     }
     char *samples = backlog_since(&server->backlog, since);
@@ -145,7 +158,8 @@ static enum MHD_Result admit(struct page_server *server, struct MHD_Connection *
     struct credentials credentials = { query(connection, "token"), header(connection, "Host"),
                                        header(connection, "Origin"),
                                        .reached.size = sizeof(struct sockaddr_in6) };
-    int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    int fd =
+        http.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     if (getsockname(fd, &credentials.reached.any, &credentials.reached.size) < 0)
         return MHD_NO;
     const char *refusal = guards_refusal(server->guards, &credentials);
@@ -202,11 +216,12 @@ static void forget(void *context, struct MHD_Connection *connection, void **requ
 static void take_turn(struct page_server *server, struct MHD_Daemon *daemon, int feed)
 {
     MHD_UNSIGNED_LONG_LONG wait_ms;
-    if (MHD_get_timeout(daemon, &wait_ms) == MHD_NO || wait_ms > LONGEST_POLL_MS)
+    if (http.MHD_get_timeout(daemon, &wait_ms) == MHD_NO || wait_ms > LONGEST_POLL_MS)
         wait_ms = LONGEST_POLL_MS;
     struct pollfd waits[] = {
         { .fd = server->backlog.end ? -1 : feed, .events = POLLIN },
-        { .fd = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, .events = POLLIN },
+        { .fd = http.MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+          .events = POLLIN },
     };
     poll(waits, COUNT_OF(waits), (int)wait_ms);
     if (waits[0].revents) {
@@ -214,9 +229,14 @@ static void take_turn(struct page_server *server, struct MHD_Daemon *daemon, int
             server->watched_ns = wall_clock_ns();
         backlog_read(&server->backlog, feed);
         while (server->waiting_count)
-            MHD_resume_connection(server->waiting[--server->waiting_count]);
+            http.MHD_resume_connection(server->waiting[--server->waiting_count]);
     }
-    MHD_run(daemon);
+    http.MHD_run(daemon);
+}
+
+bool server_prepare(struct error *error)
+{
+    return LIBRARY_LOAD(MICROHTTPD_SONAME, MICROHTTPD_CALLS, &http, error);
 }
 
 bool server_run(int listener, int feed, const struct guards *guards,
@@ -231,7 +251,7 @@ bool server_run(int listener, int feed, const struct guards *guards,
         .changes.per_second = CHANGES_A_SECOND,
         .heavy.per_second = HEAVY_A_SECOND,
     };
-    struct MHD_Daemon *daemon = MHD_start_daemon(
+    struct MHD_Daemon *daemon = http.MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, handle, &server,
         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, forget, &server,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_PER_IP_CONNECTION_LIMIT,

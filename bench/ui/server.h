@@ -11,6 +11,9 @@
 #include "bench/script/scenario.h"
 #include "bench/ui/guards.h"
 
+/* Comes first: it loads the library that serves HTTP. */
+bool server_prepare(struct error *error);
+
 /* In a process of its own, until the feed has ended and the open pages know. False if it cannot. */
 bool server_run(int listener, int feed, const struct guards *guards,
                 const struct scenario *scenario, const char *folder);

@@ -73,7 +73,8 @@ struct ui *ui_open(const char *address, struct error *error)
     struct ui *ui = allocate(1, sizeof *ui);
     ui->listener = -1;
     address = address ? address : "127.0.0.1";
-    if (guards_start(&ui->guards, address, error) && listen_on(ui, address, error))
+    if (server_prepare(error) && guards_start(&ui->guards, address, error) &&
+        listen_on(ui, address, error))
         return ui;
     ui_close(ui, false);
     return NULL;

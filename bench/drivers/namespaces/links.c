@@ -2,16 +2,13 @@
 
 #include <errno.h>
 #include <net/if.h>
-#include <netlink/route/addr.h>
-#include <netlink/route/link/veth.h>
-#include <netlink/route/neighbour.h>
-#include <netlink/route/route.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "bench/core/frame.h"
 #include "bench/core/memory.h"
+#include "bench/drivers/namespaces/libnl.h"
 #include "bench/drivers/namespaces/offloads.h"
 
 enum { LOOPBACK_INDEX = 1, FIRST_ETH_INDEX = 2 };
@@ -37,13 +34,13 @@ static void check(struct builder *builder, const char *step, int code)
 {
     if (code < 0 && !builder->failed_step) {
         builder->failed_step = step;
-        builder->reason = nl_geterror(code);
+        builder->reason = libnl.nl_geterror(code);
     }
 }
 
 static bool connect_netlink(void *context)
 {
-    return nl_connect(context, NETLINK_ROUTE) == 0;
+    return libnl.nl_connect(context, NETLINK_ROUTE) == 0;
 }
 
 /* libnl gives NULL when memory runs out. */
@@ -57,9 +54,9 @@ static void *checked(void *made)
 /* A netlink socket acts on the namespace that it was made in. */
 static struct nl_sock *open_netlink(struct builder *builder, uint32_t peer)
 {
-    struct nl_sock *netlink = checked(nl_socket_alloc());
+    struct nl_sock *netlink = checked(libnl.nl_socket_alloc());
     if (!namespaces_visit(builder->namespaces, peer, connect_netlink, netlink))
-        check(builder, "open netlink", -nl_syserr2nlerr(errno));
+        check(builder, "open netlink", -libnl.nl_syserr2nlerr(errno));
     return netlink;
 }
 
@@ -71,9 +68,9 @@ static int index_of(const struct interface *interface)
 static struct nl_addr *build_address(const struct address *address, int prefix)
 {
     size_t size = address->family == AF_INET ? 4 : address->family == AF_INET6 ? 16 : 6;
-    struct nl_addr *built = checked(nl_addr_build(address->family, address->bytes, size));
+    struct nl_addr *built = checked(libnl.nl_addr_build(address->family, address->bytes, size));
     if (prefix >= 0)
-        nl_addr_set_prefixlen(built, prefix);
+        libnl.nl_addr_set_prefixlen(built, prefix);
     return built;
 }
 
@@ -115,25 +112,26 @@ static bool skips(const struct builder *builder, int family)
 
 static void add_pair(struct builder *builder, const struct interface *interface)
 {
-    struct rtnl_link *port = checked(rtnl_link_veth_alloc()), *eth = rtnl_link_veth_get_peer(port);
+    struct rtnl_link *port = checked(libnl.rtnl_link_veth_alloc()),
+                     *eth = libnl.rtnl_link_veth_get_peer(port);
     char name[IFNAMSIZ];
     snprintf(name, sizeof name, "port%d", hub_port_of(interface));
-    rtnl_link_set_name(port, name);
-    rtnl_link_set_ifindex(port, hub_port_of(interface));
-    rtnl_link_set_flags(port, IFF_UP);
+    libnl.rtnl_link_set_name(port, name);
+    libnl.rtnl_link_set_ifindex(port, hub_port_of(interface));
+    libnl.rtnl_link_set_flags(port, IFF_UP);
 
     struct address mac = mac_of(interface->peer, interface->subnet);
     struct nl_addr *built = build_address(&mac, -1);
     snprintf(name, sizeof name, "eth%u", interface->index);
-    rtnl_link_set_name(eth, name);
-    rtnl_link_set_ifindex(eth, index_of(interface));
-    rtnl_link_set_addr(eth, built);
-    rtnl_link_set_ns_fd(eth, builder->namespaces->network[interface->peer]);
+    libnl.rtnl_link_set_name(eth, name);
+    libnl.rtnl_link_set_ifindex(eth, index_of(interface));
+    libnl.rtnl_link_set_addr(eth, built);
+    libnl.rtnl_link_set_ns_fd(eth, builder->namespaces->network[interface->peer]);
     if (!builder->failed_step)
-        check(builder, "make a veth pair", rtnl_link_add(builder->hub, port, NLM_F_CREATE));
-    nl_addr_put(built);
-    rtnl_link_put(eth);
-    rtnl_link_put(port);
+        check(builder, "make a veth pair", libnl.rtnl_link_add(builder->hub, port, NLM_F_CREATE));
+    libnl.nl_addr_put(built);
+    libnl.rtnl_link_put(eth);
+    libnl.rtnl_link_put(port);
 }
 
 static void turn_offloads_off(struct builder *builder, const struct interface *interface)
@@ -141,19 +139,21 @@ static void turn_offloads_off(struct builder *builder, const struct interface *i
     char name[IFNAMSIZ];
     snprintf(name, sizeof name, "eth%u", interface->index);
     if (!builder->failed_step &&
-        !offloads_keep_only_checksums(nl_socket_get_fd(builder->peer), name))
-        check(builder, "turn offloads off", -nl_syserr2nlerr(errno));
+        !offloads_keep_only_checksums(libnl.nl_socket_get_fd(builder->peer), name))
+        check(builder, "turn offloads off", -libnl.nl_syserr2nlerr(errno));
 }
 
 static void bring_up(struct builder *builder, int index)
 {
-    struct rtnl_link *link = checked(rtnl_link_alloc()), *change = checked(rtnl_link_alloc());
-    rtnl_link_set_ifindex(link, index);
-    rtnl_link_set_flags(change, IFF_UP);
+    struct rtnl_link *link = checked(libnl.rtnl_link_alloc()),
+                     *change = checked(libnl.rtnl_link_alloc());
+    libnl.rtnl_link_set_ifindex(link, index);
+    libnl.rtnl_link_set_flags(change, IFF_UP);
     if (!builder->failed_step)
-        check(builder, "bring an interface up", rtnl_link_change(builder->peer, link, change, 0));
-    rtnl_link_put(change);
-    rtnl_link_put(link);
+        check(builder, "bring an interface up",
+              libnl.rtnl_link_change(builder->peer, link, change, 0));
+    libnl.rtnl_link_put(change);
+    libnl.rtnl_link_put(link);
 }
 
 /* The kernel notices the carrier in the background, and until then IPv6 multicast has no route. */
@@ -162,9 +162,9 @@ static void await_carrier(struct builder *builder, int index)
     for (int polls = 0; polls < CARRIER_POLLS && !builder->failed_step; polls++) {
         struct rtnl_link *link = NULL;
         check(builder, "read an interface",
-              rtnl_link_get_kernel(builder->peer, index, NULL, &link));
-        bool operational = link && rtnl_link_get_operstate(link) == OPERATIONAL;
-        rtnl_link_put(link);
+              libnl.rtnl_link_get_kernel(builder->peer, index, NULL, &link));
+        bool operational = link && libnl.rtnl_link_get_operstate(link) == OPERATIONAL;
+        libnl.rtnl_link_put(link);
         if (operational)
             return;
         usleep(CARRIER_POLL_US);
@@ -175,25 +175,25 @@ static void add_address(struct builder *builder, int index, struct address ip)
 {
     if (skips(builder, ip.family))
         return;
-    struct rtnl_addr *entry = checked(rtnl_addr_alloc());
+    struct rtnl_addr *entry = checked(libnl.rtnl_addr_alloc());
     struct nl_addr *local = build_address(&ip, ip.family == AF_INET ? 24 : 64);
-    rtnl_addr_set_ifindex(entry, index);
-    rtnl_addr_set_local(entry, local);
+    libnl.rtnl_addr_set_ifindex(entry, index);
+    libnl.rtnl_addr_set_local(entry, local);
     if (ip.family == AF_INET) {
         ip.bytes[3] = UINT8_MAX;
         struct nl_addr *broadcast = build_address(&ip, -1);
-        rtnl_addr_set_broadcast(entry, broadcast);
-        nl_addr_put(broadcast);
+        libnl.rtnl_addr_set_broadcast(entry, broadcast);
+        libnl.nl_addr_put(broadcast);
     } else {
-        rtnl_addr_set_flags(entry, IFA_F_NODAD);
+        libnl.rtnl_addr_set_flags(entry, IFA_F_NODAD);
     }
-    int code = rtnl_addr_add(builder->peer, entry, 0);
+    int code = libnl.rtnl_addr_add(builder->peer, entry, 0);
     if (code < 0 && code != -NLE_NOMEM && ip.family == AF_INET6)
         builder->ipv6 = false; /* this kernel does without */
     else
         check(builder, "add an address", code);
-    nl_addr_put(local);
-    rtnl_addr_put(entry);
+    libnl.nl_addr_put(local);
+    libnl.rtnl_addr_put(entry);
 }
 
 /* Permanent entries do not count toward the table's limit, which all namespaces share. */
@@ -201,33 +201,33 @@ static void add_neighbour(struct builder *builder, int index, struct address ip,
 {
     if (skips(builder, ip.family))
         return;
-    struct rtnl_neigh *entry = checked(rtnl_neigh_alloc());
+    struct rtnl_neigh *entry = checked(libnl.rtnl_neigh_alloc());
     struct nl_addr *target = build_address(&ip, -1), *hardware = build_address(&mac, -1);
-    rtnl_neigh_set_ifindex(entry, index);
-    rtnl_neigh_set_dst(entry, target);
-    rtnl_neigh_set_lladdr(entry, hardware);
-    rtnl_neigh_set_state(entry, NUD_PERMANENT);
+    libnl.rtnl_neigh_set_ifindex(entry, index);
+    libnl.rtnl_neigh_set_dst(entry, target);
+    libnl.rtnl_neigh_set_lladdr(entry, hardware);
+    libnl.rtnl_neigh_set_state(entry, NUD_PERMANENT);
     check(builder, "add a neighbour",
-          rtnl_neigh_add(builder->peer, entry, NLM_F_CREATE | NLM_F_REPLACE));
-    nl_addr_put(hardware);
-    nl_addr_put(target);
-    rtnl_neigh_put(entry);
+          libnl.rtnl_neigh_add(builder->peer, entry, NLM_F_CREATE | NLM_F_REPLACE));
+    libnl.nl_addr_put(hardware);
+    libnl.nl_addr_put(target);
+    libnl.rtnl_neigh_put(entry);
 }
 
 /* Through eth0. `gateway` may be NULL. */
 static struct rtnl_route *build_route(struct address target, int prefix,
                                       const struct address *gateway)
 {
-    struct rtnl_route *route = checked(rtnl_route_alloc());
-    struct rtnl_nexthop *hop = checked(rtnl_route_nh_alloc());
+    struct rtnl_route *route = checked(libnl.rtnl_route_alloc());
+    struct rtnl_nexthop *hop = checked(libnl.rtnl_route_nh_alloc());
     struct nl_addr *built = build_address(&target, prefix);
     struct nl_addr *via = gateway ? build_address(gateway, -1) : NULL;
-    rtnl_route_set_dst(route, built);
-    rtnl_route_nh_set_ifindex(hop, FIRST_ETH_INDEX);
-    rtnl_route_nh_set_gateway(hop, via);
-    rtnl_route_add_nexthop(route, hop);
-    nl_addr_put(via);
-    nl_addr_put(built);
+    libnl.rtnl_route_set_dst(route, built);
+    libnl.rtnl_route_nh_set_ifindex(hop, FIRST_ETH_INDEX);
+    libnl.rtnl_route_nh_set_gateway(hop, via);
+    libnl.rtnl_route_add_nexthop(route, hop);
+    libnl.nl_addr_put(via);
+    libnl.nl_addr_put(built);
     return route;
 }
 
@@ -237,8 +237,8 @@ static void add_route(struct builder *builder, struct address target, int prefix
     if (skips(builder, target.family))
         return;
     struct rtnl_route *route = build_route(target, prefix, gateway);
-    check(builder, "add a route", rtnl_route_add(builder->peer, route, NLM_F_REPLACE));
-    rtnl_route_put(route);
+    check(builder, "add a route", libnl.rtnl_route_add(builder->peer, route, NLM_F_REPLACE));
+    libnl.rtnl_route_put(route);
 }
 
 static void join_subnet(struct builder *builder, const struct interface *own, uint32_t subnet)
@@ -292,17 +292,19 @@ static void build_peer(struct builder *builder, uint32_t peer)
                 join_subnet(builder, own, subnet);
     }
     add_routes(builder);
-    nl_socket_free(builder->peer);
+    libnl.nl_socket_free(builder->peer);
 }
 
 bool links_build(const struct namespaces *namespaces, const struct network *network,
                  struct error *error)
 {
+    if (!libnl_load(error))
+        return false;
     struct builder builder = { namespaces, network, .ipv6 = true };
     builder.hub = open_netlink(&builder, NAMESPACE_HUB);
     for (uint32_t peer = 1; peer < namespaces->count && !builder.failed_step; peer++)
         build_peer(&builder, peer);
-    nl_socket_free(builder.hub);
+    libnl.nl_socket_free(builder.hub);
     return !builder.failed_step ||
            fail_with(error, EXIT_UNSUPPORTED,
                      "cannot %s for the peers: %s. The kernel needs veth (sudo modprobe veth). "
@@ -313,13 +315,15 @@ bool links_build(const struct namespaces *namespaces, const struct network *netw
 /* As a WiFi supplicant does. Taking the link down would hold up the emulator for many ms. */
 static void set_state(struct builder *builder, uint8_t state)
 {
-    struct rtnl_link *link = checked(rtnl_link_alloc()), *change = checked(rtnl_link_alloc());
-    rtnl_link_set_ifindex(link, FIRST_ETH_INDEX);
-    rtnl_link_set_operstate(change, state);
+    struct rtnl_link *link = checked(libnl.rtnl_link_alloc()),
+                     *change = checked(libnl.rtnl_link_alloc());
+    libnl.rtnl_link_set_ifindex(link, FIRST_ETH_INDEX);
+    libnl.rtnl_link_set_operstate(change, state);
     if (!builder->failed_step)
-        check(builder, "change an interface", rtnl_link_change(builder->peer, link, change, 0));
-    rtnl_link_put(change);
-    rtnl_link_put(link);
+        check(builder, "change an interface",
+              libnl.rtnl_link_change(builder->peer, link, change, 0));
+    libnl.rtnl_link_put(change);
+    libnl.rtnl_link_put(link);
 }
 
 /* Failures are ignored: the kernel may have no IPv6, or the game may have done this itself. */
@@ -329,17 +333,17 @@ static void leave_realm(struct builder *builder, uint32_t peer)
         struct address gateway = local_ip(builder, families[i], OUTSIDE_GATEWAY, 0);
         struct rtnl_route *route =
             build_route((struct address){ .family = families[i] }, 0, &gateway);
-        rtnl_route_delete(builder->peer, route, 0);
-        rtnl_route_put(route);
+        libnl.rtnl_route_delete(builder->peer, route, 0);
+        libnl.rtnl_route_put(route);
 
         struct address ip = local_ip(builder, families[i], peer, 0);
-        struct rtnl_addr *entry = checked(rtnl_addr_alloc());
+        struct rtnl_addr *entry = checked(libnl.rtnl_addr_alloc());
         struct nl_addr *local = build_address(&ip, ip.family == AF_INET ? 24 : 64);
-        rtnl_addr_set_ifindex(entry, FIRST_ETH_INDEX);
-        rtnl_addr_set_local(entry, local);
-        rtnl_addr_delete(builder->peer, entry, 0);
-        nl_addr_put(local);
-        rtnl_addr_put(entry);
+        libnl.rtnl_addr_set_ifindex(entry, FIRST_ETH_INDEX);
+        libnl.rtnl_addr_set_local(entry, local);
+        libnl.rtnl_addr_delete(builder->peer, entry, 0);
+        libnl.nl_addr_put(local);
+        libnl.rtnl_addr_put(entry);
     }
     set_state(builder, DORMANT);
 }
@@ -360,7 +364,7 @@ bool links_follow_move(const struct namespaces *namespaces, const struct network
         join_subnet(&builder, moved, 0);
         add_routes(&builder);
     }
-    nl_socket_free(builder.peer);
+    libnl.nl_socket_free(builder.peer);
     return !builder.failed_step ||
            fail_with(error, EXIT_UNSUPPORTED, "cannot %s as peer %u moves: %s", builder.failed_step,
                      moved->peer, builder.reason);

@@ -11,7 +11,18 @@
 #include "bench/core/memory.h"
 #include "bench/drivers/namespaces/links.h"
 #include "bench/drivers/namespaces/neighbour.h"
+#include "bench/os/shared_library.h"
 #include "bench/os/wall_clock.h"
+
+/* clang-format off */
+#define LIBSLIRP_CALLS(CALL) \
+    CALL(slirp_cleanup) CALL(slirp_input) CALL(slirp_new) CALL(slirp_pollfds_fill) \
+    CALL(slirp_pollfds_poll)
+/* clang-format on */
+
+static struct {
+    LIBSLIRP_CALLS(LIBRARY_CALL_MEMBER)
+} libslirp;
 
 /* libslirp neither cuts nor joins IPv6 fragments, so it is given whole packets, of its most. */
 enum { SLIRP_MTU = 65521, RECEIVE_BUFFER_BYTES = 4 << 20, ECHO_REQUEST6 = 128 };
@@ -52,7 +63,7 @@ static ssize_t send_to_peer(const void *bytes, size_t size, void *context)
     uint8_t answer[NEIGHBOUR_ANSWER_BYTES];
     size_t answer_size = neighbour_answer(answer, bytes, size);
     if (answer_size > 0) {
-        slirp_input(outside->slirp, answer, (int)answer_size);
+        libslirp.slirp_input(outside->slirp, answer, (int)answer_size);
         outside->has_waiting_frames = true;
     } else if (size >= ETH_HLEN) {
         fragments_cut(bytes, size, &outside->packets_cut, send_frame, outside);
@@ -124,6 +135,8 @@ static void ignore_wake_up(void *context)
 
 struct outside *outside_open(struct scenario *scenario, struct error *error)
 {
+    if (!LIBRARY_LOAD(SLIRP_SONAME, LIBSLIRP_CALLS, &libslirp, error))
+        return NULL;
     static const SlirpCb callbacks = {
         .send_packet = send_to_peer,
         .guest_error = ignore_message,
@@ -153,10 +166,10 @@ struct outside *outside_open(struct scenario *scenario, struct error *error)
     gateway->deaf = true;
     struct outside *outside = allocate(1, sizeof *outside);
     *outside = (struct outside){ .scenario = scenario, .gateway = gateway };
-    outside->slirp = slirp_new(&config, &callbacks, outside);
+    outside->slirp = libslirp.slirp_new(&config, &callbacks, outside);
     if (outside->slirp) {
         /* This sets its clock. A socket opened before would expire at the first poll. */
-        slirp_pollfds_poll(outside->slirp, 0, no_events, NULL);
+        libslirp.slirp_pollfds_poll(outside->slirp, 0, no_events, NULL);
         return outside;
     }
     free(outside);
@@ -168,7 +181,7 @@ void outside_close(struct outside *outside)
 {
     if (!outside)
         return;
-    slirp_cleanup(outside->slirp);
+    libslirp.slirp_cleanup(outside->slirp);
     if (outside->overflows > 0)
         warnings_add(&outside->scenario->warnings,
                      "--outside: %" PRIu64 " datagrams came faster than lagbench could take them "
@@ -209,7 +222,7 @@ void outside_take(struct outside *outside, const uint8_t *frame, size_t size)
                      "delivered",
                      refused);
     else if (frame)
-        slirp_input(outside->slirp, frame, (int)size);
+        libslirp.slirp_input(outside->slirp, frame, (int)size);
 }
 
 static int watch_socket(int fd, int slirp_events, void *context)
@@ -236,7 +249,7 @@ void outside_watch(struct outside *outside, struct waiter *waiter)
 {
     uint32_t timeout_ms = UINT32_MAX;
     outside->filling = waiter;
-    slirp_pollfds_fill(outside->slirp, &timeout_ms, watch_socket, outside);
+    libslirp.slirp_pollfds_fill(outside->slirp, &timeout_ms, watch_socket, outside);
     waiter_limit(waiter, outside->has_waiting_frames ? 0 : timeout_ms * NS_PER_MS);
     outside->has_waiting_frames = false;
 }
@@ -244,5 +257,5 @@ void outside_watch(struct outside *outside, struct waiter *waiter)
 void outside_serve(struct outside *outside, const struct waiter *waiter)
 {
     outside->polled = waiter;
-    slirp_pollfds_poll(outside->slirp, 0, events_of_socket, outside);
+    libslirp.slirp_pollfds_poll(outside->slirp, 0, events_of_socket, outside);
 }

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <pcap/pcap.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "bench/core/memory.h"
+#include "bench/os/libpcap.h"
 
 enum { LONGEST_PACKET_BYTES = 262144, MOST_PROGRAMS = 32 };
 
@@ -17,12 +17,12 @@ static ssize_t read_source(void *source, char *into, size_t size)
 
 static bool read_packets(pcap_t *pcap, struct capture_sink *sink, struct error *error)
 {
-    int type = pcap_datalink(pcap), status;
+    int type = libpcap.pcap_datalink(pcap), status;
     struct captured_packet packet = { .link_type =
                                           type == DLT_RAW ? LINK_TYPE_RAW_IP : (uint32_t)type };
     struct pcap_pkthdr *header;
     uint64_t count = 0;
-    for (; (status = pcap_next_ex(pcap, &header, &packet.bytes)) == 1; count++) {
+    for (; (status = libpcap.pcap_next_ex(pcap, &header, &packet.bytes)) == 1; count++) {
         /* The seconds are unsigned in the file, whatever libpcap made of them. */
         packet.stamp_ns = (uint32_t)header->ts.tv_sec * NS_PER_S +
                           time_max(0, time_min(header->ts.tv_usec, NS_PER_S));
@@ -33,27 +33,29 @@ static bool read_packets(pcap_t *pcap, struct capture_sink *sink, struct error *
     }
     if (status == PCAP_ERROR)
         shortage_check(errno);
-    sink->cut_off = status == PCAP_ERROR && feof(pcap_file(pcap));
+    sink->cut_off = status == PCAP_ERROR && feof(libpcap.pcap_file(pcap));
     return status != PCAP_ERROR || sink->cut_off ||
            fail(error, "the capture is damaged after packet %" PRIu64 ": %s", count,
-                pcap_geterr(pcap));
+                libpcap.pcap_geterr(pcap));
 }
 
 bool pcap_file_read(struct source *source, struct capture_sink *sink, struct error *error)
 {
+    if (!libpcap_load(error))
+        return false;
     char problem[PCAP_ERRBUF_SIZE];
     FILE *stream = fopencookie(source, "r", (cookie_io_functions_t){ .read = read_source });
     if (!stream)
         memory_exhausted();
-    pcap_t *pcap =
-        pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, problem);
+    pcap_t *pcap = libpcap.pcap_fopen_offline_with_tstamp_precision(
+        stream, PCAP_TSTAMP_PRECISION_NANO, problem);
     if (!pcap) {
         shortage_check(errno);
         fclose(stream);
         return fail(error, "the capture's header is damaged: %s", problem);
     }
     bool sound = read_packets(pcap, sink, error);
-    pcap_close(pcap);
+    libpcap.pcap_close(pcap);
     return sound;
 }
 
@@ -82,18 +84,18 @@ static const struct program *program_for(struct pcap_capture_filter *filter, uin
     if (filter->program_count == MOST_PROGRAMS)
         return NULL;
     struct program *program = &filter->programs[filter->program_count++];
-    pcap_t *pcap = pcap_open_dead(link_type == LINK_TYPE_RAW_IP ? DLT_RAW : (int)link_type,
-                                  LONGEST_PACKET_BYTES);
+    pcap_t *pcap = libpcap.pcap_open_dead(link_type == LINK_TYPE_RAW_IP ? DLT_RAW : (int)link_type,
+                                          LONGEST_PACKET_BYTES);
     if (!pcap)
         memory_exhausted();
     program->link_type = link_type;
     errno = 0;
-    program->compiled =
-        pcap_compile(pcap, &program->code, filter->expression, 1, PCAP_NETMASK_UNKNOWN) == 0;
+    program->compiled = libpcap.pcap_compile(pcap, &program->code, filter->expression, 1,
+                                             PCAP_NETMASK_UNKNOWN) == 0;
     if (!program->compiled)
         shortage_check(errno);
-    snprintf(program->problem, sizeof program->problem, "%s", pcap_geterr(pcap));
-    pcap_close(pcap);
+    snprintf(program->problem, sizeof program->problem, "%s", libpcap.pcap_geterr(pcap));
+    libpcap.pcap_close(pcap);
     return program;
 }
 
@@ -101,7 +103,8 @@ static bool passes(const struct program *program, struct bytes bytes, size_t wir
 {
     struct pcap_pkthdr header = { .caplen = (bpf_u_int32)bytes.size,
                                   .len = (bpf_u_int32)wire_size };
-    return program && program->compiled && pcap_offline_filter(&program->code, &header, bytes.at);
+    return program && program->compiled &&
+           libpcap.pcap_offline_filter(&program->code, &header, bytes.at);
 }
 
 static bool judge(struct capture_filter *base, const struct captured_packet *packet,
@@ -133,6 +136,8 @@ static bool measures_the_frame(const char *expression)
 
 struct capture_filter *capture_filter_new(const char *expression, struct error *error)
 {
+    if (!libpcap_load(error))
+        return NULL;
     struct pcap_capture_filter *filter = allocate(1, sizeof *filter);
     filter->filter.judge = judge;
     filter->expression = expression;
@@ -159,7 +164,7 @@ void capture_filter_free(struct capture_filter *base)
     struct pcap_capture_filter *filter = CONTAINER_OF(base, struct pcap_capture_filter, filter);
     for (size_t i = 0; i < filter->program_count; i++) {
         if (filter->programs[i].compiled)
-            pcap_freecode(&filter->programs[i].code);
+            libpcap.pcap_freecode(&filter->programs[i].code);
     }
     free(filter);
 }
