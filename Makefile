@@ -4,7 +4,7 @@
 # make test-games the same, for the tests that need large games and runtimes
 # make lint       formatting and static checks
 
-VERSION := 1.0.0
+VERSION := 1.1.0
 BUILD ?= $(if $(SANITIZE),build/sanitize,build)
 PYTHON ?= python3
 JOBS ?= $(shell nproc)

@@ -9,6 +9,7 @@
 #include "bench/core/memory.h"
 #include "bench/os/command_files.h"
 
+#define FIRST_RELEASE "1.0.0"
 #define PROGRAMS_NOTE "a binary or script of "
 
 static bool note(struct sweep_plan *plan, const char *name, const char *text, size_t size,
@@ -95,11 +96,19 @@ static struct sweep_plan *without_programs(const struct sweep_plan *plan)
     return bare;
 }
 
+static bool is_this_or_earlier_release(const char *version)
+{
+    return strverscmp(version, FIRST_RELEASE) >= 0 && strverscmp(version, LAGBENCH_VERSION) <= 0;
+}
+
 bool stored_plans_differ(const struct sweep_plan *a, const struct sweep_plan *b, struct text *what)
 {
     struct sweep_plan *bare_a = without_programs(a), *bare_b = without_programs(b);
-    bool differ =
-        plans_differ(bare_a && !bare_b ? bare_a : a, bare_b && !bare_a ? bare_b : b, what);
+    struct sweep_plan one = *(bare_a && !bare_b ? bare_a : a);
+    const struct sweep_plan *other = bare_b && !bare_a ? bare_b : b;
+    if (is_this_or_earlier_release(one.version) && is_this_or_earlier_release(other->version))
+        one.version = other->version;
+    bool differ = plans_differ(&one, other, what);
     plan_free(bare_a);
     plan_free(bare_b);
     return differ;

@@ -16,7 +16,10 @@ bool plan_note_command(struct sweep_plan *plan, const char *command, struct erro
 /* The same for --dissector, which may be NULL or a built-in's name. */
 bool plan_note_dissector(struct sweep_plan *plan, const char *source, struct error *error);
 
-/* As plans_differ, but a plan of 1.0.0, which noted no command's files, may go with any. */
+/*
+ * As plans_differ, but an earlier release's plan goes with this one's. That of 1.0.0, which noted
+ * no command's files, goes with any such files.
+ */
 bool stored_plans_differ(const struct sweep_plan *a, const struct sweep_plan *b, struct text *what);
 
 #endif

@@ -96,6 +96,11 @@ bool ledger_open(struct ledger *ledger, const char *folder, bool writing, struct
 bool ledger_read_runs(struct ledger *ledger, bool writing, struct comparison *comparison,
                       struct error *error)
 {
+    if (strcmp(ledger->plan->version, comparison->plan->version) != 0)
+        text_list_add(&comparison->warnings,
+                      "%s is from lagbench %s, whose results may differ from those of %s; play the "
+                      "sweep again in a new folder to have all its runs from one version",
+                      ledger->path, ledger->plan->version, comparison->plan->version);
     off_t end = ftello(ledger->stream);
     char *line = NULL;
     size_t capacity = 0;

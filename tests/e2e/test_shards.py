@@ -68,6 +68,21 @@ class Shards(SweepCase):
                          ["b6eb592b63d67501", "ed10446d24777c5e"])
         self.assertEqual(merged["summary"][0]["metrics"]["game.stall_ratio"]["count"], 2)
 
+    def test_a_sweep_of_an_earlier_release_goes_on_with_a_warning(self):
+        sweep = ["compare", "lan", "--players", 2, "--duration", "200ms", "--seeds", 2]
+        shutil.copytree(ROOT / "tests/fixtures/sweep-format-1/shard-1", self.dir / "old")
+        self.lagbench(*sweep, "--shard", "2/2", "--out", "new")
+        merged = self.result("merge", "old", "new")
+        self.assertEqual(len(merged["runs"]), 2)
+        resumed = self.result(*sweep, "--shard", "1/2", "--out", "old", "--resume")
+        self.assertEqual(resumed["runs"][0]["wall_s"], 0.000376195)
+        for result in merged, resumed:
+            self.assertRegex(result["warnings"][0], r"is from lagbench .*1\.0\.0")
+
+        ledger = self.dir / "old/sweep.jsonl"
+        ledger.write_text(ledger.read_text().replace('"1.0.0"', '"99.0.0"'))
+        self.refuses(["merge", "old", "new"], "the version of lagbench")
+
     def test_a_changed_trace_is_a_different_sweep(self):
         self.scenario('peers { count = 2, on = link { trace = "t.txt" } } duration "1s"')
         self.write("t.txt", "1\n2\n")
