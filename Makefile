@@ -76,9 +76,9 @@ $(BUILD)/sources.txt: FORCE
 	$(call remember,$(SOURCES) $(EMBEDDED))
 
 demo:
-	@scripts/deps build
-	+@$(REMAKE) all
-	$(BUILD)/lagbench compare wifi-ap wifi-broadcast-batching bluetooth-surge 3g \
+	@scripts/deps --quiet build
+	+@scripts/quietly "Building lagbench" $(REMAKE) all
+	@$(BUILD)/lagbench compare wifi-ap wifi-broadcast-batching bluetooth-surge 3g \
 		--topology p2p,p2p-broadcast,server-wait,server-repeat --seeds 5 \
 		--out $(BUILD)/demo --force
 
