@@ -7,14 +7,16 @@ PREFIX ?= /usr/local
 # The binary looks for the preload library at ../lib/lagbench, so the two move together.
 ROOT = $(DESTDIR)$(PREFIX)
 ZSH_COMPLETIONS ?= share/zsh/site-functions
+PACKAGE_FOLDER ?= $(BUILD)
 
 MANUALS := $(addprefix $(BUILD)/manual/,man bash zsh luals commands settings)
 PRELOAD_NAME := liblagbench-preload.so
 
 # Each is SOURCE:DESTINATION. One list serves both targets, so that nothing is left behind.
 beside = $(foreach file,$(wildcard $(1)),$(file):$(2)/$(notdir $(file)))
+EXAMPLE_SCRIPTS = $(shell find examples -maxdepth 1 -type f -perm -u+x)
 INSTALLED_PROGRAMS = $(BUILD)/lagbench:bin/lagbench \
-	$(call beside,examples/doom-player examples/*.sbatch examples/*.py,share/lagbench/examples)
+	$(call beside,$(EXAMPLE_SCRIPTS),share/lagbench/examples)
 INSTALLED_DATA = $(BUILD)/$(PRELOAD_NAME):lib/lagbench/$(PRELOAD_NAME) \
 	$(BUILD)/liblagbench-lines.so:lib/lagbench/liblagbench-lines.so \
 	$(BUILD)/manual/man:share/man/man1/lagbench.1 \
@@ -22,15 +24,16 @@ INSTALLED_DATA = $(BUILD)/$(PRELOAD_NAME):lib/lagbench/$(PRELOAD_NAME) \
 	$(BUILD)/manual/zsh:$(ZSH_COMPLETIONS)/_lagbench \
 	$(BUILD)/manual/luals:share/lagbench/luals/settings.lua \
 	$(call beside,packaging/luals/*.lua,share/lagbench/luals) \
-	$(call beside,$(addprefix examples/*.,lua c cs gd js),share/lagbench/examples) \
+	$(call beside,$(filter-out $(EXAMPLE_SCRIPTS),$(wildcard examples/*.*)),share/lagbench/examples) \
 	$(call beside,README.md LICENSE,share/doc/lagbench) \
-	$(call beside,docs/*.*,share/doc/lagbench/docs)
+	$(call beside,docs/*.*,share/doc/lagbench/docs) \
+	$(call beside,docs/guides/*.*,share/doc/lagbench/docs/guides)
 # The manual links to ../examples.
 EXAMPLES_LINK := share/doc/lagbench/examples
 OWN_FOLDERS := lib/lagbench share/lagbench/luals share/lagbench/examples share/lagbench \
-	share/doc/lagbench/docs share/doc/lagbench
+	share/doc/lagbench/docs/guides share/doc/lagbench/docs share/doc/lagbench
 
-.PHONY: install uninstall deb docs
+.PHONY: install uninstall deb package docs
 
 all: $(MANUALS)
 
@@ -54,11 +57,13 @@ uninstall:
 
 deb:
 	@scripts/deps build package
-	+@$(REMAKE) all
-	@rm -rf $(BUILD)/deb
-	+@$(REMAKE) install DESTDIR=$(BUILD)/deb/debian/lagbench PREFIX=/usr \
+	+@$(REMAKE) package
+
+package: all
+	@rm -rf $(PACKAGE_FOLDER)/deb
+	+@$(REMAKE) -o all install DESTDIR=$(PACKAGE_FOLDER)/deb/debian/lagbench PREFIX=/usr \
 		ZSH_COMPLETIONS=share/zsh/vendor-completions >/dev/null
-	@packaging/build-deb $(BUILD)/deb $(VERSION) $(BUILD)
+	@packaging/build-deb $(PACKAGE_FOLDER)/deb $(VERSION) $(PACKAGE_FOLDER) $(LOADED_PACKAGES)
 
 docs: $(BUILD)/manual/commands $(BUILD)/manual/settings $(BUILD)/manual/metrics
 	cp $(BUILD)/manual/commands docs/commands.md

@@ -12,7 +12,7 @@ test:
 	@LAGBENCH_BUILD=$(BUILD) $(PYTHON) tests/run.py $(ONLY)
 
 test-games:
-	@scripts/deps build test games
+	@scripts/deps build test games package
 	+@$(REMAKE) test-build
 	@LAGBENCH_BUILD=$(BUILD) $(PYTHON) tests/run.py --games $(ONLY)
 
