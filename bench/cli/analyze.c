@@ -29,7 +29,8 @@ bool reading_flags_read(const struct arguments *arguments, struct analyze_reques
     request->filter = flag_value(arguments, "filter");
     options->column = flag_value(arguments, "column");
     interrupt_catch();
-    return flag_time(arguments, "interval", NS_PER_US, LONGEST_DELAY_NS, &options->interval_ns,
+    return packet_log_check_present(request->path, error) &&
+           flag_time(arguments, "interval", NS_PER_US, LONGEST_DELAY_NS, &options->interval_ns,
                      error);
 }
 

@@ -39,6 +39,12 @@ const struct flag output_flags[] = {
     { 0 },
 };
 
+const struct flag log_flags[] = {
+    { "packet-log", "FORM",
+      "Write packets.csv plain (the default), gzip (as packets.csv.gz) or none", false },
+    { 0 },
+};
+
 const struct flag json_flags[] = {
     { "json", NULL, "Print it as JSON, and nothing else, on standard output", false },
     { 0 },
@@ -74,7 +80,7 @@ static bool read_better_figures(const struct arguments *arguments,
 bool options_read_scenario(const struct arguments *arguments, struct experiment_options *options,
                            struct error *error)
 {
-    static const char *const not_part_of_the_run[] = { "out", "force", "json", NULL };
+    static const char *const not_part_of_the_run[] = { "out", "force", "json", "packet-log", NULL };
     struct scenario_options *scenario = &options->scenario;
     scenario->source = arguments->operands[0];
     scenario->sets = flag_values(arguments, "set", &scenario->set_count);
@@ -86,7 +92,9 @@ bool options_read_scenario(const struct arguments *arguments, struct experiment_
     options->force = flag_given(arguments, "force");
 
     int64_t seed = 1;
-    if (!read_better_figures(arguments, options, error) ||
+    const char *packet_log = flag_value(arguments, "packet-log");
+    if ((packet_log && !packet_log_form_read(packet_log, &options->packet_log, error)) ||
+        !read_better_figures(arguments, options, error) ||
         !flag_count(arguments, "seed", 0, LARGEST_SEED, &seed, error))
         return false;
     scenario->seed = (uint64_t)seed;
@@ -131,8 +139,8 @@ enum exit_status present_findings(const struct arguments *arguments, const char 
                                   const struct comparison *comparison, struct error *error)
 {
     report_add_headline(findings->result, comparison);
-    if (folder && !findings_save(folder, findings, comparison, error))
-        return error->status;
+    if (folder && (error->status || !findings_save(folder, findings, comparison, error)))
+        folder = NULL;
 
     bool json = flag_given(arguments, "json");
     if (json)
@@ -148,7 +156,7 @@ enum exit_status present_findings(const struct arguments *arguments, const char 
     size_t count;
     json_array_foreach(json_object_get(findings->result, "failures"), count, failure)
         print_line(stderr, "lagbench: %s", json_string_value(failure));
-    return count ? EXIT_FAILED : EXIT_DONE;
+    return error->status ? error->status : count ? EXIT_FAILED : EXIT_DONE;
 }
 
 static void say_if_identical(const struct arguments *arguments, const json_t *result)
@@ -166,11 +174,14 @@ static enum exit_status present_experiment(const struct arguments *arguments,
     /* An expectation that cannot be judged is listed among the failures, but sets the status. */
     struct error unjudged = { 0 };
     bool judged = experiment_judge(experiment, &unjudged);
-    if (!experiment_save(experiment, error))
-        return error->status;
+    experiment_save(experiment, error);
     enum exit_status status =
         present_findings(arguments, experiment->folder, &experiment->findings, NULL, error);
     say_if_identical(arguments, experiment->findings.result);
+    if (experiment->logs_cut.status) {
+        print_line(stderr, "lagbench: %s", experiment->logs_cut.message);
+        return experiment->logs_cut.status;
+    }
     return judged || status > EXIT_FAILED ? status : unjudged.status;
 }
 

@@ -9,6 +9,7 @@
 extern const struct flag game_flags[];     /* --topology, --players */
 extern const struct flag scenario_flags[]; /* --duration, --seed, --set, --expect */
 extern const struct flag output_flags[];   /* --out, --force, --json */
+extern const struct flag log_flags[];      /* --packet-log */
 extern const struct flag json_flags[];     /* --json, for a command that writes no folder */
 
 /* Fills zeroed options from the first operand and the groups above. Release them either way. */
@@ -29,7 +30,8 @@ bool wants_colour(void);
 /*
  * With a folder, writes report.html and then result.json, which marks the folder as whole. Prints
  * the result as JSON (--json) or as a summary. EXIT_FAILED if it lists any `failures`. A sweep
- * gives its `comparison`, which holds the runs in full; others give NULL.
+ * gives its `comparison`, which holds the runs in full; others give NULL. A result that cannot be
+ * stored is still printed; so is one whose `error` says that an earlier file could not be.
  */
 enum exit_status present_findings(const struct arguments *arguments, const char *folder,
                                   const struct findings *findings,

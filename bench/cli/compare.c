@@ -181,6 +181,9 @@ static bool choose_driver(const struct arguments *arguments, struct experiment_o
     if (programs && !flag_given(arguments, "peer") && !flag_given(arguments, "server"))
         return fail(error, "the flags of `run` are for real programs; add a --peer, or leave them "
                            "out to simulate the reference peers");
+    if (!programs && flag_given(arguments, "packet-log"))
+        return fail(error, "--packet-log is for a sweep of real programs, which keeps the runs "
+                           "that fail; a simulated one writes no packet log");
     if (programs && flag_given(arguments, "topology"))
         return fail(error, "--topology is for the reference peers; to compare builds, put {KEY} "
                            "in a command and add --vary KEY=A,B");
@@ -230,6 +233,6 @@ const struct command compare_command = {
                "    --expect 'game.stall_ratio < 1%'",
     .flag_groups = (const struct flag *const[]){ grid_flags, sweep_flags, program_flags,
                                                  namespace_flags, preload_flags, watching_flags,
-                                                 scenario_flags, output_flags, NULL },
+                                                 scenario_flags, output_flags, log_flags, NULL },
     .run = run,
 };

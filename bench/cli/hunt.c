@@ -127,8 +127,8 @@ static enum exit_status present(const struct arguments *arguments, const struct 
 static enum exit_status play(const struct arguments *arguments, struct hunter *hunter,
                              struct sweep *sweep, struct error *error)
 {
-    static const char *const incidental[] = { "jobs",  "shard", "resume", "out",
-                                              "force", "json",  NULL };
+    static const char *const incidental[] = { "jobs",  "shard", "resume",     "out",
+                                              "force", "json",  "packet-log", NULL };
     char *command = arguments_text(arguments, incidental);
     char *repeat = repeating_command(arguments, sweep->folder,
                                      hunter->ground.options->driver->starts_programs);
@@ -243,7 +243,8 @@ const struct command hunt_command = {
     .example = "lagbench hunt lan --players 2 --peer ./game --out found\n"
                "lagbench hunt lte --peer ./host --peer ./guest --faults default,outage=10s\n"
                "lagbench hunt seeds/seed-6 --out shrunk",
-    .flag_groups = (const struct flag *const[]){ hunt_flags, program_flags, watching_flags,
-                                                 game_flags, scenario_flags, output_flags, NULL },
+    .flag_groups =
+        (const struct flag *const[]){ hunt_flags, program_flags, watching_flags, game_flags,
+                                      scenario_flags, output_flags, log_flags, NULL },
     .run = run,
 };

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "bench/cli/command.h"
 #include "bench/core/units.h"
 #include "bench/os/wall_clock.h"
 
@@ -79,6 +80,16 @@ static void start(struct progress *progress, size_t done, size_t total, int64_t 
         say_how_long(progress, total - done);
 }
 
+static void warn_of_disk(struct progress *progress, size_t done, size_t total)
+{
+    char *warning = sweep_forecast_update(&progress->disk, done, total);
+    if (warning) {
+        fputs(progress->visible ? ERASE_LINE : "", stderr);
+        print_warning(warning);
+    }
+    free(warning);
+}
+
 void progress_show(void *watcher, size_t done, size_t total)
 {
     struct progress *progress = watcher;
@@ -89,6 +100,7 @@ void progress_show(void *watcher, size_t done, size_t total)
              done == progress->done_at_start + 1 && done < total)
         fprintf(stderr, "%sThe rest will take about %s.\n", progress->visible ? ERASE_LINE : "",
                 show_wait_for(progress, total - done, now_ns - progress->started_ns).text);
+    warn_of_disk(progress, done, total);
     if (progress->visible && (done == total || now_ns - progress->drawn_ns >= REDRAW_NS)) {
         progress->drawn_ns = now_ns;
         draw(progress, done, total);

@@ -6,12 +6,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Starts zeroed, but for the first four. */
+#include "bench/run/disk_forecast.h"
+
+/* Starts zeroed, but for the first five. */
 struct progress {
     bool real_time; /* then it says how long the runs will take, terminal or not */
     int64_t run_ns; /* the most that one lasts; TIME_NEVER if the programs decide */
     size_t at_once;
     bool may_end_early; /* a search may need fewer runs than it has room for */
+    struct sweep_forecast disk;
 
     bool started, visible;
     size_t done_at_start;

@@ -124,6 +124,6 @@ const struct command proxy_command = {
                "listens only where it is told. It ends at the duration or on Ctrl-C.",
     .example = "lagbench proxy 3g --listen 127.0.0.1:2343 --to 127.0.0.1:2342",
     .flag_groups = (const struct flag *const[]){ proxy_flags, watching_flags, ui_flags,
-                                                 scenario_flags, output_flags, NULL },
+                                                 scenario_flags, output_flags, log_flags, NULL },
     .run = run,
 };

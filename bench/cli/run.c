@@ -88,6 +88,6 @@ const struct command run_command = {
     .example = "lagbench run 3g --server 'iperf3 -s' --peer 'ping -c 5 peer1'",
     .flag_groups = (const struct flag *const[]){ program_flags, namespace_flags, preload_flags,
                                                  sweep_flags, watching_flags, ui_flags, game_flags,
-                                                 scenario_flags, output_flags, NULL },
+                                                 scenario_flags, output_flags, log_flags, NULL },
     .run = run,
 };

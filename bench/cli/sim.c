@@ -5,6 +5,11 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 {
     struct experiment_options options = { .driver = &simulation_driver,
                                           .plots = !flag_given(arguments, "json") };
+    if (flag_given(arguments, "packet-log") && !flag_given(arguments, "out")) {
+        error_set(error, EXIT_BAD_INPUT,
+                  "--packet-log needs --out; without it, sim writes no files");
+        return error->status;
+    }
     enum exit_status status = options_read(arguments, &options, error)
                                   ? present_run(arguments, &options, error)
                                   : error->status;
@@ -20,6 +25,7 @@ const struct command sim_command = {
     .summary = "Play reference peers through a scenario in simulated time",
     .details = "SCENARIO is a .lua file or a built-in name. Files are written only with --out.",
     .example = "lagbench sim wifi-ap --topology server-repeat --set wifi.frame_error=30%",
-    .flag_groups = (const struct flag *const[]){ game_flags, scenario_flags, output_flags, NULL },
+    .flag_groups =
+        (const struct flag *const[]){ game_flags, scenario_flags, output_flags, log_flags, NULL },
     .run = run,
 };

@@ -26,9 +26,9 @@ const struct flag sweep_flags[] = {
 
 /* The flags that the grid and its sweep act on. Any other goes to each run as it was typed. */
 static const char *const grid_own_flags[] = {
-    "runs", "faults", "topology", "players", "vary",  "find",     "duration",
-    "seed", "set",    "expect",   "seeds",   "jobs",  "shard",    "resume",
-    "out",  "force",  "json",     "tune",    "genre", "priority", NULL,
+    "runs", "faults", "topology", "players",  "vary",       "find",   "duration", "seed",
+    "set",  "expect", "seeds",    "jobs",     "shard",      "resume", "out",      "force",
+    "json", "tune",   "genre",    "priority", "packet-log", NULL,
 };
 
 /* So that --resume and merge refuse a sweep that differs in any of them. */
@@ -160,12 +160,10 @@ enum exit_status present_comparison(const struct arguments *arguments, const cha
     for (size_t i = 0; i < comparison->warnings.count; i++)
         print_warning(comparison->warnings.items[i]);
 
-    enum exit_status status;
-    if (folder && !output_write_json(folder, "series.json", findings.series,
-                                     JSON_COMPACT | JSON_REAL_PRECISION(12), error))
-        status = error->status;
-    else
-        status = present_findings(arguments, folder, &findings, comparison, error);
+    if (folder)
+        output_write_json(folder, "series.json", findings.series,
+                          JSON_COMPACT | JSON_REAL_PRECISION(12), error);
+    enum exit_status status = present_findings(arguments, folder, &findings, comparison, error);
     if (!judged && !error->message[0]) {
         *error = unjudged;
         status = error->status;
@@ -192,8 +190,8 @@ enum exit_status present_grid(const struct arguments *arguments, struct grid *gr
                               struct sweep_search *search, struct error *error)
 {
     /* How a sweep was divided and stored is no part of its result. */
-    static const char *const incidental[] = { "jobs",  "shard", "resume", "out",
-                                              "force", "json",  NULL };
+    static const char *const incidental[] = { "jobs",  "shard", "resume",     "out",
+                                              "force", "json",  "packet-log", NULL };
     struct sweep sweep = grid_sweep(grid);
     sweep.search = search;
     if (!sweep_flags_read(arguments, &sweep, error) || !choose_folder(grid, &sweep, error))
@@ -202,7 +200,8 @@ enum exit_status present_grid(const struct arguments *arguments, struct grid *gr
     struct progress progress = { .real_time = !grid->base->driver->kind->repeats,
                                  .run_ns = grid->longest_ns,
                                  .at_once = sweep.workers,
-                                 .may_end_early = search != NULL };
+                                 .may_end_early = search != NULL,
+                                 .disk = { sweep.folder, grid->base->packet_log } };
     char *command = arguments_text(arguments, incidental);
     sweep.command = command;
     sweep.progress = progress_show;
@@ -223,9 +222,9 @@ enum exit_status present_hunt(const struct arguments *arguments, const char *fol
                               struct error *error)
 {
     struct findings findings = { result, json_pack("{si}", "format", RESULT_FORMAT) };
-    bool saved = !folder || output_write_json(folder, "series.json", findings.series, 0, error);
-    enum exit_status status =
-        saved ? present_findings(arguments, folder, &findings, NULL, error) : error->status;
+    if (folder)
+        output_write_json(folder, "series.json", findings.series, 0, error);
+    enum exit_status status = present_findings(arguments, folder, &findings, NULL, error);
     json_decref(findings.series);
     return status;
 }

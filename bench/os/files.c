@@ -153,7 +153,7 @@ bool output_open(struct output_file *file, const char *folder, const char *name,
 bool output_commit(struct output_file *file, struct error *error)
 {
     errno = 0;
-    /* A writer such as libpcap stops at its first failure. One more byte brings the reason back. */
+    /* A writer such as jansson stops at its first failure. One more byte brings the reason back. */
     if (ferror(file->stream))
         fputc(0, file->stream);
     bool stored = fflush(file->stream) == 0 && !ferror(file->stream);
@@ -163,6 +163,13 @@ bool output_commit(struct output_file *file, struct error *error)
              fail_to_write(file->path, errno ? errno : EIO, error);
     output_abandon(file);
     return stored;
+}
+
+void output_leave_partial(struct output_file *file)
+{
+    free(file->partial_path);
+    file->partial_path = NULL;
+    output_abandon(file);
 }
 
 void output_abandon(struct output_file *file)

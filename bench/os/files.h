@@ -39,6 +39,8 @@ bool output_open(struct output_file *file, const char *folder, const char *name,
                  struct error *error);
 /* Closes it either way; on error nothing is left. */
 bool output_commit(struct output_file *file, struct error *error);
+/* Closes it, and leaves NAME.part. */
+void output_leave_partial(struct output_file *file);
 /* Closes and removes it. Harmless on one that is zeroed or committed. */
 void output_abandon(struct output_file *file);
 

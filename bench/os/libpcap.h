@@ -8,7 +8,7 @@
 
 /* clang-format off */
 #define LIBPCAP_CALLS(CALL) \
-    CALL(pcap_close) CALL(pcap_compile) CALL(pcap_datalink) CALL(pcap_dump) CALL(pcap_dump_fopen) \
+    CALL(pcap_close) CALL(pcap_compile) CALL(pcap_datalink) \
     CALL(pcap_file) CALL(pcap_fopen_offline_with_tstamp_precision) CALL(pcap_freecode) \
     CALL(pcap_geterr) CALL(pcap_next_ex) CALL(pcap_offline_filter) CALL(pcap_open_dead)
 /* clang-format on */

@@ -37,7 +37,7 @@ struct member {
     struct supervisor_report earlier; /* of its lives before a restart */
     int tics_fd, report_socket;
     struct report_reader reports;
-    struct peer_capture capture;
+    struct log_file *capture; /* NULL for none */
 };
 
 struct peer_group {
@@ -64,7 +64,8 @@ static bool open_member(struct peer_group *group, uint32_t peer, const char *run
     return folder_lend(member->folder, error) &&
            output_reserve(member->folder, peer_output_name(false), error) &&
            output_reserve(member->folder, peer_output_name(true), error) &&
-           (!group->plan->pcap || peer_capture_open(&member->capture, member->folder, error));
+           (!group->plan->pcap ||
+            (member->capture = peer_capture_open(group->experiment->logs, peer, error)));
 }
 
 /* Otherwise the lack would show in some later step, which could not name the cure. */
@@ -136,7 +137,6 @@ void peer_group_free(struct peer_group *group)
         descriptor_close(&member->tics_fd);
         descriptor_close(&member->report_socket);
         report_reader_release(&member->reports);
-        output_abandon(&member->capture.file);
         folder_take_back(member->folder);
         free(member->folder);
         free(member->command);
@@ -405,8 +405,8 @@ bool peer_group_send(struct peer_group *group, int64_t now_ns, const struct inte
 void peer_group_capture(struct peer_group *group, uint32_t peer, int64_t now_ns,
                         const uint8_t *frame, size_t size)
 {
-    if (peer <= group->plan->count)
-        peer_capture_add(&group->members[peer].capture, group->realtime_origin_ns + now_ns, frame,
+    if (peer <= group->plan->count && group->members[peer].capture)
+        peer_capture_add(group->members[peer].capture, group->realtime_origin_ns + now_ns, frame,
                          size);
 }
 
@@ -460,6 +460,14 @@ static void warn_of_reports(struct peer_group *group)
     }
 }
 
+static void note_lost_output(struct peer_group *group, uint32_t peer, int problem)
+{
+    char *message =
+        text_format("could not store all that peer %u printed: %s", peer, strerror(problem));
+    run_logs_note_cut(group->experiment->logs, message);
+    free(message);
+}
+
 bool peer_group_conclude(struct peer_group *group, bool interrupted, struct error *error)
 {
     warn_of_reports(group);
@@ -478,10 +486,8 @@ bool peer_group_conclude(struct peer_group *group, bool interrupted, struct erro
             whole = fail_with(error, EXIT_UNSUPPORTED,
                               "peer %u ran short of memory or descriptors; see %s/%s", peer,
                               member->folder, peer_output_name(true));
-        if (whole && report->log_errno)
-            whole = fail_with(error, EXIT_UNSUPPORTED, "%s: cannot store the peer's output: %s",
-                              member->folder, strerror(report->log_errno));
-        whole = whole && peer_capture_commit(&member->capture, error);
+        if (report->log_errno)
+            note_lost_output(group, peer, report->log_errno);
     }
     return whole;
 }

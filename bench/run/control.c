@@ -210,7 +210,7 @@ static void await_start(int folder)
     for (int pause = 0; pause < MOST_PAUSES; pause++) {
         if (faccessat(folder, SOCKET_NAME, F_OK, 0) == 0 ||
             faccessat(folder, "ui.url", F_OK, 0) != 0 ||
-            faccessat(folder, "packets.csv.part", F_OK, 0) != 0)
+            faccessat(folder, TICS_NAME ".part", F_OK, 0) != 0)
             return;
         usleep(PAUSE_US);
     }

@@ -13,7 +13,6 @@
 #include "bench/run/folder.h"
 #include "bench/run/idle_settings.h"
 #include "bench/run/input_log.h"
-#include "bench/run/packet_log.h"
 #include "bench/run/warm_up.h"
 #include "probes/judge/run_headline.h"
 #include "probes/measure/game_figures.h"
@@ -56,14 +55,8 @@ static void sample_media(void *context, int64_t now_ns)
     }
     experiment->sampled_ns = now_ns;
     timer_set(experiment->scenario->events, &experiment->sampler, now_ns + SAMPLE_INTERVAL_NS);
-
-    /* There is no use in playing on for results that cannot be stored. */
-    struct error error;
-    if (experiment->log && packet_log_failed(experiment->log) &&
-        !packet_log_commit(experiment->log, &error)) {
-        experiment->log = NULL;
-        scenario_abort(experiment->scenario, &error);
-    }
+    if (experiment->logs)
+        run_logs_watch_disk(experiment->logs, now_ns);
 }
 
 static double tic_rate(const struct scenario *scenario)
@@ -72,23 +65,42 @@ static double tic_rate(const struct scenario *scenario)
     return game->rate_hz;
 }
 
+static bool open_logs(struct experiment *experiment, struct error *error)
+{
+    const struct experiment_options *options = experiment->options;
+    const struct scenario *scenario = experiment->scenario;
+    int64_t end_ns = scenario_end_ns(scenario);
+    struct run_forecast forecast = {
+        .folder = experiment->folder,
+        .peer_count = options->driver->starts_programs ? scenario->peer_count : 0,
+        .form = options->packet_log,
+        .end_ns = options->twice && end_ns != TIME_NEVER ? 2 * end_ns : end_ns,
+    };
+    experiment->logs =
+        run_logs_new(forecast, !options->driver->kind->repeats, options->scenario.warn);
+
+    const char *name = packet_log_name(options->packet_log);
+    struct log_file *packets = NULL, *tics;
+    if ((name && !(packets = run_logs_add(experiment->logs, name, error))) ||
+        !(tics = run_logs_add(experiment->logs, TICS_NAME, error)))
+        return false;
+    packet_log_attach(experiment->recorder, packets, tics);
+    return !input_log_wanted(scenario) || input_log_open(experiment, error);
+}
+
 static bool open_folder(struct experiment *experiment, struct error *error)
 {
     const struct experiment_options *options = experiment->options;
     command_files_visit(options->programs.server, NULL, NULL);
     for (size_t i = 0; i < options->programs.peer_count; i++)
         command_files_visit(options->programs.peers[i], NULL, NULL);
-    if (options->folder && (options->folder_is_ready ||
-                            folder_prepare_for_run(options->folder, options->force, error)))
+    if (options->folder &&
+        (options->folder_is_ready ||
+         folder_prepare_for_run(options->folder, options->force, options->packet_log, error)))
         experiment->folder = text_copy(options->folder);
     else if (!options->folder)
         experiment->folder = folder_make_fresh(experiment->scenario->name, error);
-    if (experiment->folder)
-        experiment->log = packet_log_open(experiment->recorder, experiment->folder, error);
-    if (!experiment->log || !input_log_wanted(experiment->scenario))
-        return experiment->log != NULL;
-    experiment->inputs = input_log_open(experiment->recorder, experiment->folder, error);
-    return experiment->inputs != NULL;
+    return experiment->folder && open_logs(experiment, error);
 }
 
 /* A refusal must not cost the results that --force would replace, so these come first. */
@@ -176,6 +188,7 @@ void experiment_free(struct experiment *experiment)
     if (!experiment)
         return;
     recorder_free(experiment->recorder);
+    run_logs_free(experiment->logs);
     scenario_free(experiment->scenario);
     json_decref(experiment->findings.result);
     json_decref(experiment->findings.series);
@@ -348,15 +361,8 @@ bool experiment_save(struct experiment *experiment, struct error *error)
     const char *folder = experiment->folder;
     if (!folder)
         return true;
-    if (!experiment->log) {
-        *error = experiment->scenario->failure;
-        return false;
-    }
-    bool saved = packet_log_commit(experiment->log, error) &&
-                 (!experiment->inputs || input_log_commit(experiment->inputs, error)) &&
-                 scenario_save(experiment->scenario, folder, "scenario.lua", error) &&
-                 output_write_json(folder, "series.json", experiment->findings.series,
-                                   JSON_COMPACT | JSON_REAL_PRECISION(12), error);
-    experiment->log = NULL;
-    return saved;
+    run_logs_close(experiment->logs, &experiment->findings, &experiment->logs_cut);
+    return scenario_save(experiment->scenario, folder, "scenario.lua", error) &&
+           output_write_json(folder, "series.json", experiment->findings.series,
+                             JSON_COMPACT | JSON_REAL_PRECISION(12), error);
 }

@@ -3,6 +3,7 @@
 #define LAGBENCH_RUN_EXPERIMENT_H
 
 #include "bench/run/driver.h"
+#include "bench/run/run_logs.h"
 #include "bench/script/lifecycle.h"
 #include "probes/measure/recorder.h"
 
@@ -37,6 +38,7 @@ struct experiment_options {
     bool rehearse;         /* try the timeline first: for runs that cost more than that */
     int64_t warm_up_ns;    /* left out of the figures */
     bool twice;            /* play it again, and fail if the two differ */
+    enum packet_log_form packet_log;
 
     /* Called just before the driver plays, to add probes or say where the run is. May be NULL. */
     void (*starting)(void *context, struct experiment *experiment);
@@ -52,11 +54,11 @@ struct experiment {
     struct findings findings; /* filled by experiment_conclude */
     bool hung;                /* a peer stopped the clock, which explains a silent network */
 
-    json_t *settings;    /* as the run began */
-    json_t *warmed;      /* the figures after --warm-up; NULL without it */
-    const json_t *marks; /* the programs' own so far, as entries of `events`; may be NULL */
-    struct packet_log *log;
-    struct input_log *inputs;
+    json_t *settings;           /* as the run began */
+    json_t *warmed;             /* the figures after --warm-up; NULL without it */
+    const json_t *marks;        /* the programs' own so far, as entries of `events`; may be NULL */
+    struct run_logs *logs;      /* NULL with no folder */
+    struct error logs_cut;      /* set by experiment_save, if a log is not whole */
     life_watcher *life_watcher; /* the driver's; see lives.h */
     void *life_context;
     struct timer sampler;
@@ -94,7 +96,10 @@ bool experiment_judge(struct experiment *experiment, struct error *error);
 /* Stores the script, with the settings that it ran with, and the files that it names. */
 bool scenario_save(const struct scenario *scenario, const char *folder, const char *name,
                    struct error *error);
-/* Stores the logs, scenario.lua and series.json: all but report.html and result.json. */
+/*
+ * Stores the logs, scenario.lua and series.json: all but report.html and result.json. A log that
+ * the disk had no room for is no error here; see `logs_cut`.
+ */
 bool experiment_save(struct experiment *experiment, struct error *error);
 
 #endif

@@ -19,11 +19,11 @@
 
 enum { CLAIM_TRIES = 50, CLAIM_PAUSE_US = 10000 };
 
-/* The first FINDINGS_NAMES are written by every command, and the first RUN_NAMES by every run. */
-static const char *const usual_names[] = { "result.json",  "report.html", "series.json",
-                                           "scenario.lua", "packets.csv", "tics.csv",
-                                           "sweep.jsonl" };
-enum { FINDINGS_NAMES = 3, RUN_NAMES = 6 };
+/* A command that writes a folder needs some of these names, as a set of their bits. */
+static const char *const usual_names[] = { "result.json",     "report.html", "series.json",
+                                           "scenario.lua",    TICS_NAME,     PACKETS_NAME,
+                                           PACKETS_GZIP_NAME, "sweep.jsonl" };
+enum { FINDINGS_NAMES = 0x07, RUN_NAMES = 0x1f, PLAIN_LOG_NAME = 0x20, GZIP_LOG_NAME = 0x40 };
 
 static bool check_empty(const char *folder, struct error *error)
 {
@@ -67,7 +67,7 @@ static bool has_record(const char *folder)
 }
 
 /* Otherwise a user's file would be found in the way only once the old results were gone. */
-static bool check_names_free(const char *folder, const struct owned_list *own, size_t needed,
+static bool check_names_free(const char *folder, const struct owned_list *own, unsigned needed,
                              struct error *error)
 {
     bool free_to_use = true;
@@ -75,14 +75,14 @@ static bool check_names_free(const char *folder, const struct owned_list *own, s
         struct stat status;
         char *path = text_format("%s/%s", folder, usual_names[i]);
         free_to_use = removal_check_input(path, error) &&
-                      (i >= needed || lstat(path, &status) != 0 ||
+                      (!(needed & 1U << i) || lstat(path, &status) != 0 ||
                        owned_list_has(own, OWNED_FILE, path) || fail_as_foreign(path, error));
         free(path);
     }
     return free_to_use;
 }
 
-static bool clear(const char *folder, size_t names_needed, struct error *error)
+static bool clear(const char *folder, unsigned names_needed, struct error *error)
 {
     struct owned_list own = { 0 };
     if (!has_record(folder))
@@ -100,7 +100,7 @@ static bool begin(const char *folder, struct error *error)
     return owned_note(OWNED_NESTED, folder, error);
 }
 
-static bool prepare(const char *path, bool force, size_t names_needed, struct error *error)
+static bool prepare(const char *path, bool force, unsigned names_needed, struct error *error)
 {
     if (!folder_make(path, error))
         return false;
@@ -120,9 +120,13 @@ bool folder_prepare(const char *path, bool force, struct error *error)
     return prepare(path, force, FINDINGS_NAMES, error);
 }
 
-bool folder_prepare_for_run(const char *path, bool force, struct error *error)
+bool folder_prepare_for_run(const char *path, bool force, enum packet_log_form form,
+                            struct error *error)
 {
-    return prepare(path, force, RUN_NAMES, error);
+    unsigned log_name = form == PACKET_LOG_PLAIN  ? PLAIN_LOG_NAME
+                        : form == PACKET_LOG_GZIP ? GZIP_LOG_NAME
+                                                  : 0;
+    return prepare(path, force, RUN_NAMES | log_name, error);
 }
 
 bool folder_continue(const char *path, struct error *error)

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "bench/run/packet_log.h"
 #include "probes/judge/comparison.h"
 #include "probes/measure/recorder.h"
 
@@ -15,7 +16,8 @@
  */
 bool folder_prepare(const char *path, bool force, struct error *error);
 /* The same, for a folder that will also hold a scenario and a run's logs. */
-bool folder_prepare_for_run(const char *path, bool force, struct error *error);
+bool folder_prepare_for_run(const char *path, bool force, enum packet_log_form form,
+                            struct error *error);
 /* Has what is written in an existing folder recorded, and removes nothing. */
 bool folder_continue(const char *path, struct error *error);
 /* Makes a new folder runs/DATE-TIME-LABEL and returns its path, to free; NULL on error. */

@@ -6,9 +6,7 @@
 
 /* Whether game.save_inputs is on. */
 bool input_log_wanted(const struct scenario *scenario);
-/* The recorder owns it. NULL on error. */
-struct input_log *input_log_open(struct recorder *recorder, const char *folder,
-                                 struct error *error);
-bool input_log_commit(struct input_log *log, struct error *error);
+/* Adds it to the logs of the run. */
+bool input_log_open(struct experiment *experiment, struct error *error);
 
 #endif

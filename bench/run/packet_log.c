@@ -3,17 +3,70 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "bench/core/memory.h"
-#include "bench/os/files.h"
-
-enum { BUFFER_BYTES = 1 << 16 };
 
 struct packet_log {
     struct probe probe;
-    struct output_file packets, tics;
-    char buffer[BUFFER_BYTES];
+    struct log_file *packets, *tics;
 };
+
+static const struct {
+    const char *word, *name, *cure;
+} forms[] = {
+    [PACKET_LOG_PLAIN] = { "plain", PACKETS_NAME,
+                           "add --packet-log gzip (a quarter of the size) or --packet-log none" },
+    [PACKET_LOG_GZIP] = { "gzip", PACKETS_GZIP_NAME, "use --packet-log none" },
+    [PACKET_LOG_NONE] = { "none", NULL, "shorten the run" },
+};
+
+bool packet_log_form_read(const char *text, enum packet_log_form *form, struct error *error)
+{
+    struct hint hint = { .wrong = text };
+    for (*form = 0; *form < COUNT_OF(forms); ++*form) {
+        if (text_same(text, forms[*form].word))
+            return true;
+        hint_offer(&hint, forms[*form].word);
+    }
+    return fail(error, "--packet-log: '%s' is unknown; %s", text, hint_text(&hint));
+}
+
+const char *packet_log_name(enum packet_log_form form)
+{
+    return forms[form].name;
+}
+
+const char *packet_log_cure(enum packet_log_form form)
+{
+    return forms[form].cure;
+}
+
+bool packet_log_check_present(const char *path, struct error *error)
+{
+    static const struct {
+        const char *name, *fate;
+    } signs[] = {
+        { PACKETS_NAME, "name " PACKETS_NAME ", which was not compressed" },
+        { PACKETS_GZIP_NAME, "name " PACKETS_GZIP_NAME ", which is read as it is" },
+        { PACKETS_NAME ".part", "the log is not whole, and its start is in " PACKETS_NAME ".part" },
+        { PACKETS_GZIP_NAME ".part",
+          "the log is not whole, and its start is in " PACKETS_GZIP_NAME ".part" },
+        { "result.json", "this run kept no packet log; repeat it with --packet-log plain or gzip" },
+    };
+    const char *name = basename(path);
+    if ((strcmp(name, PACKETS_NAME) != 0 && strcmp(name, PACKETS_GZIP_NAME) != 0) ||
+        access(path, F_OK) == 0)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        char *beside = text_format("%.*s%s", (int)(name - path), path, signs[i].name);
+        bool found = access(beside, F_OK) == 0;
+        free(beside);
+        if (found)
+            return fail(error, "%s is not there: %s", path, signs[i].fate);
+    }
+    return true;
+}
 
 /*
  * Writes value / 10^decimals exactly, with no trailing zeros, and a comma. A live run logs every
@@ -53,8 +106,8 @@ static char *put_if(char *at, bool known, int64_t value, int decimals)
 static void log_packet(struct probe *probe, const struct packet_record *record)
 {
     bool timed = record->sent_ns != TIME_UNKNOWN;
-    char line[640];
-    char *at = put_number(line, (int64_t)record->id, 0);
+    struct log_file *file = ((struct packet_log *)probe)->packets;
+    char *at = put_number(log_file_begin_entry(file), (int64_t)record->id, 0);
     at = put_number(at, record->from, 0);
     at = put_number(at, record->to, 0);
     at = put_if(at, timed, record->sent_ns, 9);
@@ -72,61 +125,46 @@ static void log_packet(struct probe *probe, const struct packet_record *record)
         at = put_if(at, record->cause_ns, record->cause_ns ? record->cause_ns[i] : 0, 6);
     at = put_number(at, record->corrupted, 0);
     at[-1] = '\n';
-    fwrite_unlocked(line, 1, (size_t)(at - line), ((struct packet_log *)probe)->packets.stream);
+    log_file_end_entry(file, at);
 }
 
 static void log_tic(struct probe *probe, const struct game_record *record)
 {
     if (record->event != GAME_TIC)
         return;
-    char line[96];
-    char *at = put_number(line, record->peer, 0);
+    struct log_file *file = ((struct packet_log *)probe)->tics;
+    char *at = put_number(log_file_begin_entry(file), record->peer, 0);
     at = put_number(at, record->tic, 0);
     at = put_number(at, record->at_ns, 9);
     if (record->hashed)
         at += sprintf(at, "%016" PRIx64, record->hash);
     *at++ = '\n';
-    fwrite_unlocked(line, 1, (size_t)(at - line), ((struct packet_log *)probe)->tics.stream);
+    log_file_end_entry(file, at);
 }
 
 static void destroy(struct probe *probe)
 {
-    struct packet_log *log = (struct packet_log *)probe;
-    output_abandon(&log->packets);
-    output_abandon(&log->tics);
-    free(log);
+    free(probe);
 }
 
-struct packet_log *packet_log_open(struct recorder *recorder, const char *folder,
-                                   struct error *error)
+static void name_columns(struct log_file *packets)
+{
+    char *at = stpcpy(log_file_begin_entry(packets),
+                      "id,from,to,sent_s,at_s,delay_ms,fate,size,payload,broadcast,duplicate,"
+                      "first_tic,tics");
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        at += sprintf(at, ",%s_ms", cause_name(cause));
+    log_file_end_entry(packets, stpcpy(at, ",corrupted\n"));
+}
+
+void packet_log_attach(struct recorder *recorder, struct log_file *packets, struct log_file *tics)
 {
     struct packet_log *log = allocate(1, sizeof *log);
-    log->probe = (struct probe){ .fate = log_packet, .game = log_tic, .destroy = destroy };
-    if (!output_open(&log->packets, folder, "packets.csv", error) ||
-        !output_open(&log->tics, folder, "tics.csv", error)) {
-        destroy(&log->probe);
-        return NULL;
-    }
-    setvbuf(log->packets.stream, log->buffer, _IOFBF, sizeof log->buffer);
-    fputs("id,from,to,sent_s,at_s,delay_ms,fate,size,payload,broadcast,duplicate,first_tic,tics",
-          log->packets.stream);
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        fprintf(log->packets.stream, ",%s_ms", cause_name(cause));
-    fputs(",corrupted\n", log->packets.stream);
-    fputs("peer,tic,at_s,hash\n", log->tics.stream);
-    /* A child that is forked later must not hold a copy of these to write again. */
-    fflush(log->packets.stream);
-    fflush(log->tics.stream);
+    *log = (struct packet_log){
+        { .fate = packets ? log_packet : NULL, .game = log_tic, .destroy = destroy }, packets, tics
+    };
+    if (packets)
+        name_columns(packets);
+    log_file_end_entry(tics, stpcpy(log_file_begin_entry(tics), "peer,tic,at_s,hash\n"));
     recorder_add(recorder, &log->probe);
-    return log;
-}
-
-bool packet_log_failed(const struct packet_log *log)
-{
-    return ferror(log->packets.stream) || ferror(log->tics.stream);
-}
-
-bool packet_log_commit(struct packet_log *log, struct error *error)
-{
-    return output_commit(&log->packets, error) && output_commit(&log->tics, error);
 }

@@ -2,17 +2,25 @@
 #ifndef LAGBENCH_RUN_PACKET_LOG_H
 #define LAGBENCH_RUN_PACKET_LOG_H
 
-#include "bench/core/error.h"
+#include "bench/run/log_file.h"
 #include "probes/measure/recorder.h"
 
-struct packet_log;
+#define PACKETS_NAME "packets.csv"
+#define PACKETS_GZIP_NAME PACKETS_NAME ".gz"
+#define TICS_NAME "tics.csv"
 
-/* Joins the recorder, which owns it from then on. NULL on error. */
-struct packet_log *packet_log_open(struct recorder *recorder, const char *folder,
-                                   struct error *error);
-/* True once a write has failed, as on a full disk. */
-bool packet_log_failed(const struct packet_log *log);
-/* Without this, the files are removed when the recorder is freed. */
-bool packet_log_commit(struct packet_log *log, struct error *error);
+enum packet_log_form { PACKET_LOG_PLAIN, PACKET_LOG_GZIP, PACKET_LOG_NONE };
+
+/* From the value of --packet-log. */
+bool packet_log_form_read(const char *text, enum packet_log_form *form, struct error *error);
+/* NULL for PACKET_LOG_NONE. */
+const char *packet_log_name(enum packet_log_form form);
+/* How to make it smaller, to end a sentence: "add --packet-log ...". */
+const char *packet_log_cure(enum packet_log_form form);
+/* False if `path` is a run's packet log that is absent; the error says what became of it. */
+bool packet_log_check_present(const char *path, struct error *error);
+
+/* Has the recorder write the lines. `packets` may be NULL. */
+void packet_log_attach(struct recorder *recorder, struct log_file *packets, struct log_file *tics);
 
 #endif

@@ -176,7 +176,8 @@ bool twice_put_away(struct twice *twice, const struct experiment *experiment, st
     rewind(twice->file);
 
     const char *folder = experiment->folder;
-    bool moved = move(folder, "packets.csv", error) && move(folder, "tics.csv", error);
+    const char *packets = packet_log_name(experiment->options->packet_log);
+    bool moved = (!packets || move(folder, packets, error)) && move(folder, TICS_NAME, error);
     for (uint32_t peer = 1; moved && peer <= experiment->scenario->peer_count; peer++) {
         char name[16];
         snprintf(name, sizeof name, "peer%u", peer);

@@ -4,11 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/os/gzip_writer.h"
 #include "bench/os/input_file.h"
 
 enum { START_BYTES = 16384 };
 
 #define RESULT_START "{*([ \r\n])\"format\":?( )1,*([ \r\n])"
+#define TICS_START "peer,tic,at_s,*"
 #define PACKETS_START "id,from,to,sent_s,at_s,*"
 
 /* Whether FOLDER/NAME, or its NAME.part, starts as the pattern says. */
@@ -25,9 +27,19 @@ static bool starts_like(const char *folder, const char *name, const char *patter
     return alike;
 }
 
+static bool is_compressed_log(const char *folder, const char *name)
+{
+    char *path = text_format("%s/%s", folder, name), *partial = text_format("%s.part", path);
+    bool own = gzip_writer_wrote(path) || gzip_writer_wrote(partial);
+    free(partial);
+    free(path);
+    return own;
+}
+
 static bool is_run(const char *folder)
 {
     return starts_like(folder, "packets.csv", PACKETS_START) ||
+           starts_like(folder, "tics.csv", TICS_START) ||
            starts_like(folder, "result.json", RESULT_START "\"scenario\":*\"driver\":*");
 }
 
@@ -76,8 +88,10 @@ static bool is_own(const char *folder, const char *name)
         return is_saved_input(folder, name);
     if (is_named(name, "packets.csv") || is_named(name, "first/packets.csv"))
         return starts_like(folder, name, PACKETS_START);
+    if (is_named(name, "packets.csv.gz") || is_named(name, "first/packets.csv.gz"))
+        return is_compressed_log(folder, name);
     if (is_named(name, "tics.csv") || is_named(name, "first/tics.csv"))
-        return starts_like(folder, name, "peer,tic,at_s,*");
+        return starts_like(folder, name, TICS_START);
     name += text_starts(name, "first/") ? strlen("first/") : 0;
     return (is_named(name, "@(|control.sock|" OWNED_RECORD ")") ||
             is_named(name, "peer+([0-9])/@(|stdout.log|stderr.log|capture.pcap|journal)") ||

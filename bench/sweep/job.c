@@ -83,8 +83,10 @@ static bool keep_if_failed(struct experiment *experiment, struct error *error)
         return folder_remove(experiment->folder, error);
     json_object_set_new(experiment->findings.result, "folder",
                         json_text(basename(experiment->folder)));
-    return experiment_save(experiment, error) &&
-           findings_save(experiment->folder, &experiment->findings, NULL, error);
+    if (experiment_save(experiment, error) &&
+        findings_save(experiment->folder, &experiment->findings, NULL, error))
+        return true;
+    return fail_with(error, error->status, "%s. With room, --resume continues", error->message);
 }
 
 static bool play(struct grid *grid, const struct experiment_options *options,

@@ -21,6 +21,7 @@ static const char completers[] =
     "}\n"
     "_lagbench_manual() { _lagbench_words \"${manuals[@]}\"; }\n"
     "_lagbench_format() { _lagbench_words \"${formats[@]}\"; }\n"
+    "_lagbench_log_form() { _lagbench_words plain gzip none; }\n"
     "_lagbench_key() {\n"
     "    compopt -o nospace 2>/dev/null\n"
     "    _lagbench_offer -S = -W \"${keys[*]}\" -- \"$current\"\n"

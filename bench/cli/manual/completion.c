@@ -47,6 +47,8 @@ const char *completer_of_flag(const struct flag *flag)
         return "topology";
     if (strcmp(flag->name, "format") == 0)
         return "format";
+    if (strcmp(flag->name, "packet-log") == 0)
+        return "log_form";
     return completer_of_placeholder(flag->value);
 }
 

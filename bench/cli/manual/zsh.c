@@ -19,6 +19,7 @@ static const char completers[] =
     "_lagbench_name() { compadd -a scenarios media topologies }\n"
     "_lagbench_manual() { compadd -a manuals }\n"
     "_lagbench_format() { compadd -a formats }\n"
+    "_lagbench_log_form() { compadd plain gzip none }\n"
     "_lagbench_key() { compadd -S = -a keys }\n"
     "_lagbench_metric() { compadd -S '' -a metrics }\n"
     "_lagbench_request() {\n"

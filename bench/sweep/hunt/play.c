@@ -122,6 +122,7 @@ json_t *trial_play(const struct hunt_ground *ground, const struct hunt_trial *tr
     bool stays = trial->purpose == TRIAL_RECORD;
     options.folder = folder;
     options.driver = stays ? ground->recording : options.driver;
+    options.packet_log = stays ? options.packet_log : PACKET_LOG_NONE;
     options.twice = trial->purpose == TRIAL_FIRST && options.driver->starts_programs;
     options.starting = start;
     options.context = &playing;

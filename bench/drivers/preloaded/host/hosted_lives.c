@@ -71,7 +71,7 @@ static void stop_hearing(void *context, uint32_t peer, int64_t at_ns)
     hosted_run_report(run, peer);
     run->peers[peer - 1].started = false;
     if (!recording_end(run->recording, peer, at_ns, peer_group_exited(run->group, peer), &error))
-        scenario_abort(run->experiment->scenario, &error);
+        run_logs_note_cut(run->experiment->logs, error.message);
 }
 
 /* As a kernel would, its machine closes the connections that it left open. */

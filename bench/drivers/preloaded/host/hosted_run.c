@@ -288,11 +288,11 @@ bool hosted_run_conclude(struct hosted_run *run, struct error *error)
         scheduler_block_signals(&host_peer(host, peer)->scheduler);
     }
     peer_group_terminate(run->group, now_ns);
-    bool whole = true;
+    struct error cut;
     for (uint32_t peer = 1; peer <= run->plan->count; peer++)
-        whole = recording_end(run->recording, peer, run->origin_ns + now_ns,
-                              peer_group_exited(run->group, peer), error) &&
-                whole;
+        if (!recording_end(run->recording, peer, run->origin_ns + now_ns,
+                           peer_group_exited(run->group, peer), &cut))
+            run_logs_note_cut(run->experiment->logs, cut.message);
     run->ended = true;
     run->experiment->hung = host->hung;
     struct error stall = host->stall;
@@ -301,7 +301,7 @@ bool hosted_run_conclude(struct hosted_run *run, struct error *error)
     peer_group_stop(run->group, now_ns, host->shared->pace == PACE_FREE ? NS_PER_S : 0);
     for (uint32_t peer = 1; peer <= run->plan->count; peer++)
         host_take(host, host_peer(host, peer));
-    whole = peer_group_conclude(run->group, interrupted, error) && whole;
+    bool whole = peer_group_conclude(run->group, interrupted, error);
     if (stall.status)
         experiment_add_failure(run->experiment, "%s", stall.message);
     return whole;
