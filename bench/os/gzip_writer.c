@@ -86,7 +86,7 @@ static _Noreturn void compress_until_ended(struct byte_ring *ring, int wake, int
     int level = Z_BEST_SPEED;
     if (deflateInit2(&zlib, level, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
-        _exit(ENOMEM);
+        memory_exhausted();
     deflateSetHeader(&zlib, &header);
     for (bool ended = false; !ended;) {
         char calls[256];

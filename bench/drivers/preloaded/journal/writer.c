@@ -82,7 +82,7 @@ void journal_flush(struct journal_writer *writer)
             *packed = block + BLOCK_HEAD_BYTES;
     if (compress2(packed, &packed_size, (const Bytef *)writer->block.data, size, Z_BEST_SPEED) !=
         Z_OK)
-        writer->problem = ENOMEM;
+        memory_exhausted();
     block_head_write(block, packed_size, size);
     store(writer, block, BLOCK_HEAD_BYTES + packed_size);
     free(block);
