@@ -15,8 +15,8 @@ LINKED_PACKAGES := lua5.4 jansson zlib
 # These are loaded when a command needs them, by the names that linking would have recorded.
 LOADED_PACKAGES := libnl-route-3.0 libpcap slirp libmicrohttpd
 PACKAGES := $(LINKED_PACKAGES) $(LOADED_PACKAGES)
-soname = '"$(shell objdump -p "$$(pkg-config --variable=libdir $(1))/$(2).so" 2>/dev/null | \
-	sed -n 's/^ *SONAME *//p')"'
+soname = '"$(shell objdump -p "$$(pkg-config --variable=libdir $(1) 2>&1)/$(2).so" \
+	2>/dev/null | sed -n 's/^ *SONAME *//p')"'
 SONAMES := -DNL_ROUTE_SONAME=$(call soname,libnl-route-3.0,libnl-route-3) \
 	-DPCAP_SONAME=$(call soname,libpcap,libpcap) -DSLIRP_SONAME=$(call soname,slirp,libslirp) \
 	-DMICROHTTPD_SONAME=$(call soname,libmicrohttpd,libmicrohttpd)
