@@ -20,9 +20,11 @@ static const struct flag grid_flags[] = {
       "A setting, a param or a command's {KEY} to try at each value; 0..4 is a range", true },
     { "find", "KEY=LOW..HIGH", "Bisect for the value at which the expectations start to fail",
       false },
-    { "tune", "KEY=A,B", "Let each rival compete at its own best value; 0..8 is a range", true },
+    { "tune", "KEY=A,B",
+      "Let each design or build compete at its own best value of KEY; 0..8 is a range", true },
     { "genre", "NAME", "Rank by what a fighting, shooter or strategy game needs", false },
-    { "priority", "NAME=LIMIT", "Change what the genre's players notice: remote_lag=150ms", true },
+    { "priority", "NAME=LIMIT",
+      "Change how much of something players notice, such as remote_lag=150ms", true },
     { 0 },
 };
 

@@ -5,8 +5,8 @@
 
 const struct flag ui_flags[] = {
     { "ui", NULL, "Serve the live page on loopback, and write its address to DIR/ui.url", false },
-    { "ui-listen", "ADDR[:PORT]", "Serve it there instead, such as 0.0.0.0:8080 for other devices",
-      false },
+    { "ui-listen", "ADDR[:PORT]",
+      "Serve the live page on this address, such as 0.0.0.0:8080 for other devices", false },
     { 0 },
 };
 

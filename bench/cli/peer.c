@@ -14,7 +14,7 @@ static const struct flag peer_flags[] = {
     { "address", "ADDR[:PORT]", "Each peer's address in turn, its own too (default: 10.77.0.N)",
       true },
     { "duration", "TIME", "How long to play (default 60s)", false },
-    { "from", "TIME", "What its clock reads as it starts, for a peer that comes back", false },
+    { "from", "TIME", "Start the game's clock at this time, for a peer that comes back", false },
     { "seed", "N", "The game's seed, the same for all peers (default 1)", false },
     { "set", "KEY=VALUE", "Change game.SETTING or a param", true },
     { 0 },

@@ -19,10 +19,11 @@ static const struct flag proxy_flags[] = {
     { "tcp", NULL, "Relay TCP on the same port too", false },
     { "max-clients", "N", "The most clients at once (default 249, if the network takes them)",
       false },
-    { "players", "N", "The same, counting the server too", false },
+    { "players", "N", "The most peers at once, counting the server too", false },
     { "idle", "TIME", "Forget a client that sends nothing for this long (default 60s)", false },
     { "rejoin-after", "TIME",
-      "Take a new port for a client of the same host that has been silent this long", false },
+      "Let a client that reconnects keep its number, if its old port has been silent this long",
+      false },
     { 0 },
 };
 

@@ -23,13 +23,13 @@
 
 static const struct flag replay_flags[] = {
     { "peer", "N", "The peer to replay", false },
-    { "life", "N", "Of a peer that was restarted: 2 is its life after the first restart", false },
+    { "life", "N", "Which life of a restarted peer to play: 2 follows its first restart", false },
     { "speed", "X", "Play at X times real time (default: as fast as it can)", false },
     { "until", "TIME|TIC", "Stop at a time (5s) or a tic (144), for a debugger to take over",
       false },
     { "under", "CMD", "Run the game under a tool: 'gdb --args', valgrind, 'perf record'", false },
     { "env", "NAME=VALUE", "Set a variable, over the recorded environment", true },
-    { "watchdog", "TIME", "The real time that the peer may take without waiting (default 8s)",
+    { "watchdog", "TIME", "Fail the peer if it computes for this long without waiting (default 8s)",
       false },
     { "json", NULL, "Print the outcome as JSON; the peer's output goes to standard error", false },
     { 0 },

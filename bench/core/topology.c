@@ -16,7 +16,8 @@ static const struct setting program_clock[] = {
     { "clock_offset", SETTING_TIME, offsetof(struct program_clock, offset_ns), "0ms", "-24h", "24h",
       NULL, SETTING_PER_PEER, "How far ahead the program's clocks are; negative for behind" },
     { "clock_drift", SETTING_SHARE, offsetof(struct program_clock, drift), "0%", "-50%", "50%",
-      NULL, SETTING_PER_PEER, "How much faster they run, sleeps and timeouts included" },
+      NULL, SETTING_PER_PEER,
+      "How much faster the program's clocks run, sleeps and timeouts included" },
 };
 
 const struct setting_table program_clock_table = SETTING_TABLE(program_clock, struct program_clock);

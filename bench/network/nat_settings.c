@@ -14,7 +14,7 @@ static const char *const port_choices[] = { "preserved", "sequential", "random",
 
 static const struct setting declared[] = {
     { "kind", SETTING_CHOICE, FIELD(kind), "port-restricted", NULL, NULL, kinds, 0,
-      "Who may send to a mapped port; symmetric also maps each destination apart" },
+      "Who may send to a mapped port; symmetric also gives each destination another port" },
     { "timeout", SETTING_TIME, FIELD(timeout_ns), "2min", "1ms", NULL, NULL, 0,
       "How long an idle UDP or ping mapping lasts" },
     { "tcp_timeout", SETTING_TIME, FIELD(tcp_timeout_ns), "124min", "1ms", NULL, NULL, 0,
@@ -26,7 +26,7 @@ static const struct setting declared[] = {
     { "ports", SETTING_CHOICE, FIELD(ports), NULL, NULL, NULL, port_choices, 0,
       "How outer ports are chosen; by default random if symmetric, and otherwise preserved" },
     { "max_mappings", SETTING_COUNT, FIELD(most_mappings), "16384", "1", "60000", NULL, 0,
-      "Packets that need one more are dropped" },
+      "Most mappings at once; packets that need another are dropped" },
     { "forward", SETTING_TEXT, FIELD(forward), NULL, NULL, NULL, NULL, SETTING_PER_PEER,
       "UDP and TCP ports that always lead to a peer, by default the first: 2342, 7000-7010" },
 };

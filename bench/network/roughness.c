@@ -35,11 +35,11 @@ static const struct setting declared[] = {
     { "wander", SETTING_TIME, FIELD(level.median_ns), NULL, "1us", "1h", NULL, PEER,
       "Median of a wandering delay, added to all that a member sends and receives" },
     { "wander_tail", SETTING_TIME, FIELD(level.tail_ns), NULL, "1us", "1h", NULL, PEER,
-      "That delay is above this for one hundredth of the time" },
+      "The wandering delay is above this for one hundredth of the time" },
     { "wander_most", SETTING_TIME, FIELD(level.most_ns), NULL, "1us", "1h", NULL, PEER,
-      "It never rises above this" },
+      "The wandering delay never rises above this" },
     { "wander_every", SETTING_TIME, FIELD(level_every_ns), "10s", "1ms", "24h", NULL, PEER,
-      "It glides to a fresh level in this time" },
+      "The wandering delay glides to a fresh level in this time" },
 };
 
 const struct setting_table roughness_table = SETTING_TABLE(declared, struct roughness_settings);

@@ -27,9 +27,9 @@ static const struct setting play_settings[] = {
     { "input_delay", SETTING_COUNT, offsetof(struct play_settings, input_delay), "0", NULL, "250",
       NULL, SETTING_PER_PEER, "Tics that a command waits, at least, between sampling and running" },
     { "desync_tic", SETTING_COUNT, offsetof(struct play_settings, desync_tic), NULL, NULL,
-      "1000000000", NULL, 0, "Inject a fault: one peer makes a stray random draw in this tic" },
+      "1000000000", NULL, 0, "Plant a desync: one peer makes a stray random draw in this tic" },
     { "desync_peer", SETTING_COUNT, offsetof(struct play_settings, desync_peer), NULL, "1", NULL,
-      NULL, 0, "The peer that makes the stray draw; otherwise the last player" },
+      NULL, 0, "The peer that goes out of sync at desync_tic; by default the last player" },
     { "save_inputs", SETTING_SWITCH, offsetof(struct play_settings, save_inputs), "false", NULL,
       NULL, NULL, 0, "Write every tic's commands to inputs.txt in the run folder" },
     { "replay", SETTING_FILE, offsetof(struct play_settings, replay), NULL, NULL, NULL, NULL, 0,
@@ -69,7 +69,7 @@ static const struct setting poll_settings[] = {
 static const struct setting resend_settings[] = {
     { "resend_timeout", SETTING_TIME, offsetof(struct resend_settings, resend_timeout_ns), NULL,
       "1ms", "60s", NULL, 0,
-      "Silence before the host sends again; otherwise three commands' time" },
+      "Silence after which the host sends again; by default the time of three commands" },
 };
 
 const struct setting_table machine_table = SETTING_TABLE(machine_settings, struct machine_settings);

@@ -28,7 +28,7 @@ static const struct setting stream_settings[] = {
     { "phase", SETTING_CHOICE, offsetof(struct stream_options, phase), "seeded", NULL, NULL, phases,
       0, "Where in the tic each peer's clock starts: at random, together, or evenly apart" },
     { "send_jitter", SETTING_TIME, offsetof(struct stream_options, send_jitter_ns), "0ms", NULL,
-      NULL, NULL, SETTING_PER_PEER, "Each tick is late by a uniform draw of up to this much" },
+      NULL, NULL, SETTING_PER_PEER, "Each tick is late by a random time of up to this much" },
     { "tics", SETTING_COUNT, offsetof(struct stream_options, tics), NULL, NULL, NULL, NULL,
       SETTING_PER_PEER, "Stop sending after this many tics" },
 };

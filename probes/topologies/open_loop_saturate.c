@@ -23,7 +23,8 @@ static const struct setting flood_settings[] = {
     { "payload", SETTING_BYTES, offsetof(struct flood_options, payload), "1200", NULL, "65507",
       NULL, 0, "UDP payload of each datagram" },
     { "blind_rate", SETTING_RATE, offsetof(struct flood_options, blind_rate_bps), "100Mbit",
-      "1kbit", "10Gbit", NULL, 0, "What the sender offers while no queue of its own slows it" },
+      "1kbit", "10Gbit", NULL, 0,
+      "The rate to send at when the sender has no queue of its own to slow it" },
     { "tics", SETTING_COUNT, offsetof(struct flood_options, tics), NULL, NULL, NULL, NULL, 0,
       "Stop sending after this many tics" },
 };

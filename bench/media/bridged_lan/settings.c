@@ -8,17 +8,17 @@ static const struct setting declared[] = {
     { "segment", SETTING_COUNT, FIELD(segment), "1", "1", "64", NULL, SETTING_PER_PEER,
       "The segment that a member is on" },
     { "rate", SETTING_RATE, FIELD(rate_bps), "10Mbit", "1kbit", NULL, NULL, 0,
-      "Of each segment, shared by all on it" },
+      "Bandwidth of each segment, shared by all on it" },
     { "trunk_rate", SETTING_RATE, FIELD(trunk_bps), "128kbit", "1kbit", "100Mbit", NULL, 0,
-      "Of each trunk, each way" },
+      "Bandwidth of each trunk, in each direction" },
     { "trunk_delay", SETTING_TIME, FIELD(trunk_delay_ns), "1ms", NULL, "1h", NULL, 0,
-      "One way along a trunk" },
+      "One-way delay along a trunk" },
     { "buffer", SETTING_BYTES, FIELD(buffer_bytes), "32kB", "1514", "100MB", NULL, 0,
       "Bytes that may wait for a trunk or a segment" },
     { "bystander_load", SETTING_SHARE, FIELD(bystander_load), "40%", NULL, NULL, NULL, 0,
-      "Share of each trunk that other people's traffic, whose fate is measured, would use" },
+      "Share of each trunk that other people's traffic would use; results show how it fares" },
     { "bystander_size", SETTING_BYTES, FIELD(bystander_bytes), "500", "64", "1514", NULL, 0,
-      "Of their frames, which come at random" },
+      "Size of the bystanders' frames, which come at random times" },
 };
 
 const struct setting_table lan_table = SETTING_TABLE(declared, struct lan_settings);

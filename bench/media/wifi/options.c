@@ -21,20 +21,21 @@ static const struct setting settings[] = {
     { "frame_error", SETTING_SHARE, AT(frame_error), "0%", NULL, NULL, NULL, SETTING_PER_PEER,
       "Chance that a data frame is garbled, for each attempt and listener" },
     { "usable_rate", SETTING_RATE, AT(usable_rate_bps), NULL, "1Mbit", "4804Mbit", NULL,
-      SETTING_PER_PEER, "The most that a weak signal carries: every faster frame is garbled" },
+      SETTING_PER_PEER,
+      "The highest rate that a weak signal can carry; every faster frame is garbled" },
     { "fallback", SETTING_SWITCH, AT(fallback), "false", NULL, NULL, NULL, SETTING_PER_PEER,
       "Step the rate down after two failures, and up towards `rate` after ten successes" },
     { "attempts", SETTING_COUNT, AT(attempts), "7", "1", "255", NULL, 0,
-      "Tries of a unicast frame on each hop" },
+      "How many times a unicast frame is tried on each hop" },
     { "aggregation", SETTING_COUNT, AT(aggregation), NULL, "1", "256", NULL, 0,
-      "Most frames in one transmission; if not given, all that may be: 64 (n, ac) or 256 (ax)" },
+      "Most frames in one transmission; by default 64 (n, ac) or 256 (ax)" },
     { "queue", SETTING_COUNT, AT(queue), "500", "1", "1000000", NULL, 0,
       "Frames that each station, and the access point, can queue" },
     { "lifetime", SETTING_TIME, AT(lifetime_ns), "500ms", "1ms", "1h", NULL, 0,
       "How long a frame may wait in one queue" },
     { "power_save", SETTING_SWITCH, AT(power_save), "false", NULL, NULL, NULL, SETTING_PER_PEER,
-      "A bystander dozes, so broadcasts wait; a peer that is given it dozes, so its unicast does "
-      "too" },
+      "For the network, a bystander dozes and broadcasts wait for a beacon; for one peer, it dozes "
+      "and its unicast waits too" },
     { "stay_awake", SETTING_TIME, AT(stay_awake_ns), "0ms", NULL, "1h", NULL, SETTING_PER_PEER,
       "How long a dozing peer stays awake after each frame of its own" },
     { "listen_interval", SETTING_COUNT, AT(listen_interval), "1", "1", "255", NULL,
@@ -59,7 +60,7 @@ static const struct setting settings[] = {
     { "competing", SETTING_RATE, AT(competing_bps), "0bit", NULL, "10Gbit", NULL, 0,
       "Load that a neighbour's network offers on this channel, in 1500-byte packets" },
     { "competitors", SETTING_COUNT, AT(competitors), "1", "1", "32", NULL, 0,
-      "Stations that share that load" },
+      "How many of the neighbour's stations share the competing load" },
 };
 
 const struct setting_table wifi_table = SETTING_TABLE(settings, struct wifi_options);

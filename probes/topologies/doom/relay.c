@@ -17,7 +17,8 @@ struct relay_settings {
 static const struct setting relay_settings[] = {
     { "sync", SETTING_CHOICE, offsetof(struct relay_settings, sync), "new", NULL, NULL,
       (const char *const[]){ "new", "old", NULL }, 0,
-      "New leads by nine tics and steers the clock; old is PC Doom's five and its clock rule" },
+      "With new, a player leads by nine tics and steers its clock; with old, by five, as in PC "
+      "Doom" },
     { "extratics", SETTING_COUNT, offsetof(struct relay_settings, extratics), "1", NULL, "9", NULL,
       0, "Earlier commands that each packet repeats" },
 };

@@ -17,10 +17,10 @@ static const struct setting snapshot_settings[] = {
       "250", NULL, 0, "Snapshots that the host sends each second" },
     { "interpolation", SETTING_TIME, offsetof(struct snapshot_settings, interpolation_ns), NULL,
       NULL, "1s", NULL, SETTING_PER_PEER,
-      "How far behind the snapshots the others are shown; otherwise two snapshots, or one if "
-      "adaptive" },
+      "How far in the past other players are shown; by default two snapshots, or one if adaptive" },
     { "adaptive", SETTING_SWITCH, offsetof(struct snapshot_settings, adaptive), "false", NULL, NULL,
-      NULL, SETTING_PER_PEER, "Lengthen that to cover the worst recent gap, up to 500 ms" },
+      NULL, SETTING_PER_PEER,
+      "Lengthen the interpolation to cover the worst recent gap, up to 500 ms" },
 };
 
 static const struct setting_table snapshot_table =
