@@ -171,6 +171,16 @@ double row_cost(const struct priorities *priorities, const struct summary_row *r
     return cost;
 }
 
+const struct summary_row *cheapest_row(const struct priorities *priorities,
+                                       const struct row_group *group)
+{
+    const struct summary_row *cheapest = NULL;
+    for (size_t i = 0; i < group->count; i++)
+        if (!cheapest || row_cost(priorities, group->rows[i]) < row_cost(priorities, cheapest))
+            cheapest = group->rows[i];
+    return cheapest;
+}
+
 enum yardstick row_unplayable_by(const struct priorities *priorities, const struct summary_row *row)
 {
     enum yardstick furthest = YARD_COUNT;

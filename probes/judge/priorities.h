@@ -36,6 +36,9 @@ double measure_cost(const struct priorities *priorities, const struct summary_ro
                     enum yardstick measure);
 /* Their sum. What is unmeasured adds nothing, so compare only rows that measure alike. */
 double row_cost(const struct priorities *priorities, const struct summary_row *row);
+/* The first of those that cost least; NULL if the group is empty. */
+const struct summary_row *cheapest_row(const struct priorities *priorities,
+                                       const struct row_group *group);
 /* The measure by which the worst-placed player is furthest past bearing; YARD_COUNT if none is. */
 enum yardstick row_unplayable_by(const struct priorities *priorities,
                                  const struct summary_row *row);

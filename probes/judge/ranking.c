@@ -116,10 +116,7 @@ static bool suits_better(const struct ranking *ranking, const struct priorities 
 static void settle_trade(struct ranking *ranking, const struct row_group *group)
 {
     struct row_group *best = &ranking->standings[STANDING_BEST];
-    const struct summary_row *cheapest = best->rows[0];
-    for (size_t i = 1; i < best->count; i++)
-        if (row_cost(group->priorities, best->rows[i]) < row_cost(group->priorities, cheapest))
-            cheapest = best->rows[i];
+    const struct summary_row *cheapest = cheapest_row(group->priorities, best);
     size_t count = best->count;
     best->count = 0;
     for (size_t i = 0; i < count; i++) {

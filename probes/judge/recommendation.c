@@ -12,16 +12,6 @@
 
 enum { MOST_PRICES = 3, MOST_NAMED_CASES = 3 };
 
-static const struct summary_row *cheapest_of(const struct row_group *rows,
-                                             const struct priorities *priorities)
-{
-    const struct summary_row *cheapest = NULL;
-    for (size_t i = 0; i < rows->count; i++)
-        if (!cheapest || row_cost(priorities, rows->rows[i]) < row_cost(priorities, cheapest))
-            cheapest = rows->rows[i];
-    return cheapest;
-}
-
 static void word_measure(struct text *out, const struct summary_row *row, enum yardstick measure)
 {
     static const char *const around[YARD_COUNT][2] = {
@@ -88,7 +78,7 @@ static void word_none(struct text *out, const struct ranking *ranking,
                       const struct priorities *priorities)
 {
     const struct row_group *unplayable = &ranking->standings[STANDING_UNPLAYABLE];
-    const struct summary_row *nearest = cheapest_of(unplayable, priorities);
+    const struct summary_row *nearest = cheapest_row(priorities, unplayable);
     if (!nearest) {
         text_add(out, "None of these can be recommended.");
         return;
@@ -106,7 +96,7 @@ void recommend_for_case(struct group_verdict *verdict, const struct ranking *ran
     const struct priorities *priorities = verdict->rivals.priorities;
     const struct summary_row *row =
         ranking->all_unplayable ? NULL
-                                : cheapest_of(&ranking->standings[STANDING_BEST], priorities);
+                                : cheapest_row(priorities, &ranking->standings[STANDING_BEST]);
     struct text text = { 0 };
     if (row) {
         word_choice(&text, ranking, row);
