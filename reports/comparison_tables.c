@@ -1,3 +1,4 @@
+/* A comparison's tables of figures, with a line for each combination. */
 #include "reports/comparison_sections.h"
 
 #include <ctype.h>
@@ -5,67 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/metric_display.h"
+#include "reports/comparison_columns.h"
 
 enum { BAR_WIDTH = 8, MOST_FIGURES = 8 };
-
-static const struct metric_column game_fields[] = {
-    COLUMN(IN_ALL, METRIC_STALL_RATIO),
-    { IN_ALL, { .id = METRIC_LATENCY, STAT_MEAN }, "Input lag" },
-    { IN_ALL, { .id = METRIC_REMOTE_LAG, STAT_MEAN }, "Remote lag" },
-    COLUMN(IN_PAGES, METRIC_WORST_LATENCY),
-    COLUMN(IN_PAGES, METRIC_LATENCY, STAT_P95),
-    COLUMN(IN_ALL, METRIC_TICS_PER_SECOND),
-    COLUMN(IN_ALL, METRIC_LOST_SHARE),
-    COLUMN(IN_ALL, METRIC_BYSTANDER_DELAY),
-    COLUMN(IN_PAGES, METRIC_CORRECTIONS),
-    COLUMN(IN_PAGES, METRIC_BANDWIDTH),
-    COLUMN(IN_PAGES, METRIC_REPEATED_SHARE),
-    COLUMN(IN_PAGES, METRIC_HOST_ADVANTAGE),
-    COLUMN(IN_PAGES, METRIC_LATENCY_GAP),
-    COLUMN(IN_PAGES, METRIC_REPLAYED),
-    COLUMN(IN_PAGES, METRIC_STALENESS),
-    { IN_PAGES, { .id = METRIC_DELAY, STAT_MEAN }, "One-way delay" },
-    { IN_PAGES, { .id = METRIC_GAP, STAT_STDDEV }, "Gap spread" },
-    COLUMN(IN_PAGES, METRIC_PACKETS_PER_TIC),
-    { 0 },
-};
-
-/* Replicating state never waits, so it is judged by how old the view is, and by its cost. */
-static const struct metric_column state_fields[] = {
-    COLUMN(IN_ALL, METRIC_STALENESS),
-    COLUMN(IN_ALL, METRIC_GOODPUT),
-    COLUMN(IN_ALL, METRIC_DROP_SHARE),
-    COLUMN(IN_ALL, METRIC_STALL_RATIO),
-    COLUMN(IN_PAGES, METRIC_TICS_PER_SECOND),
-    { IN_PAGES, { .id = METRIC_DELAY, STAT_MEAN }, "One-way delay" },
-    COLUMN(IN_PAGES, METRIC_PACKETS_PER_TIC),
-    { 0 },
-};
-
-static const struct metric_column traffic_fields[] = {
-    { IN_ALL, { .id = METRIC_DELAY, STAT_MEAN }, "One-way delay" },
-    COLUMN(IN_PAGES, METRIC_DELAY, STAT_P95),
-    COLUMN(IN_ALL, METRIC_JITTER),
-    COLUMN(IN_ALL, METRIC_DROP_SHARE),
-    COLUMN(IN_ALL, METRIC_GOODPUT),
-    COLUMN(IN_ALL, METRIC_BYSTANDER_DELAY),
-    { IN_PAGES, { .id = METRIC_GAP, STAT_STDDEV }, "Gap spread" },
-    COLUMN(IN_PAGES, METRIC_PACKETS_PER_TIC),
-    { 0 },
-};
-
-/* For real programs that report no tics. */
-static const struct metric_column silent_fields[] = {
-    COLUMN(IN_ALL, METRIC_STARVED_RATIO),
-    COLUMN(IN_ALL, METRIC_CUT_OFF_SHARE),
-    COLUMN(IN_ALL, METRIC_GOODPUT),
-    { IN_ALL, { .id = METRIC_DELAY, STAT_MEAN }, "One-way delay" },
-    COLUMN(IN_ALL, METRIC_DROP_SHARE),
-    COLUMN(IN_PAGES, METRIC_DELAY, STAT_P95),
-    COLUMN(IN_PAGES, METRIC_JITTER),
-    { 0 },
-};
 
 /* In the same unit as the mean beside it, which is left off where it can be. NULL if none. */
 static char *margin_text(const struct summary_row *row, struct metric metric)
@@ -80,21 +23,10 @@ static char *margin_text(const struct summary_row *row, struct metric metric)
     return text_format("±%s", shown.text);
 }
 
-static const struct metric_column *fields_for(const struct comparison_layout *layout)
-{
-    bool silent = false;
-    for (size_t i = 0; i < layout->comparison->row_count; i++)
-        silent |= row_is_silent(&layout->comparison->rows[i]);
-    if (isnan(layout_most(layout, METRIC(METRIC_STALL_RATIO))))
-        return silent ? silent_fields : traffic_fields;
-    bool waits = layout_most(layout, METRIC(METRIC_LATENCY, STAT_MEAN)) > 0;
-    return layout_most(layout, METRIC(METRIC_STALENESS)) > 0 && !waits ? state_fields : game_fields;
-}
-
 static const struct metric_column *add_columns(struct block *table,
                                                const struct comparison_layout *layout)
 {
-    const struct metric_column *fields = fields_for(layout);
+    const struct metric_column *fields = layout_columns(layout);
     char *axis = text_copy(layout->axis);
     if (strcmp(axis, "topology") == 0 || strcmp(axis, "scenario") == 0 ||
         strcmp(axis, "players") == 0)
@@ -160,9 +92,9 @@ static void add_row(struct block *table, const struct comparison_layout *layout,
             field->metric.id == METRIC_REMOTE_LAG && isnan(row_mean(row, field->metric));
         struct cell *cell = block_add(
             table, "%s", unmeasured ? "unmeasured" : show_row_mean(row, field->metric).text);
-        if (table->shown != IN_TEXT || field < fields + (fields == state_fields ? 1 : 2))
+        if (table->shown != IN_TEXT || field < fields + (fields == state_columns ? 1 : 2))
             cell->detail = margin_text(row, field->metric);
-        if (field == game_fields)
+        if (field == game_columns)
             cell->tone = tone_of_share(row_mean(row, field->metric));
         if (field == fields) {
             struct text bar = { 0 };
@@ -182,7 +114,7 @@ void comparison_add_groups(struct document *document, const struct comparison_la
             document_say(document, BLOCK_HEADING, IN_TEXT, "%s", group->title);
         struct block *table = document_block(document, BLOCK_TABLE, IN_TEXT);
         const struct metric_column *fields = add_columns(table, layout);
-        double most = fields == game_fields || fields == silent_fields
+        double most = fields == game_columns || fields == silent_columns
                           ? 1
                           : layout_most(layout, fields->metric);
         for (size_t i = 0; i < group->count; i++)
@@ -213,54 +145,4 @@ void comparison_add_table(struct document *document, const struct comparison_lay
         document_say(document, BLOCK_NOTE, IN_PAGES,
                      "This page leaves some combinations out; `lagbench report DIR --format csv` "
                      "has them all.");
-}
-
-static bool has_star(const struct comparison_layout *layout)
-{
-    for (size_t g = 0; g < layout->group_count; g++) {
-        for (size_t i = 0; i < layout->groups[g].count; i++) {
-            if (layout->groups[g].rows[i].best)
-                return true;
-        }
-    }
-    return false;
-}
-
-static bool is_tuned(const struct comparison *comparison)
-{
-    for (size_t i = 0; i < comparison->row_count; i++)
-        if (comparison->rows[i].tuned.count > AXIS_FIRST_VARIED)
-            return true;
-    return false;
-}
-
-void comparison_add_key(struct document *document, const struct comparison_layout *layout,
-                        bool intervals)
-{
-    const struct metric_column *fields = fields_for(layout);
-    struct text terms = { 0 };
-    text_add(&terms, "Figures are means.");
-    if (fields == game_fields && layout_most(layout, METRIC(METRIC_LATENCY, STAT_MEAN)) >= 0)
-        text_add(&terms, " Lag is the time from an input to its effect; lost input has none.");
-    if (fields == game_fields && layout_most(layout, METRIC(METRIC_REMOTE_LAG, STAT_MEAN)) >= 0)
-        text_add(&terms, " Remote lag is the time from another player's input to seeing it.");
-    if (is_tuned(layout->comparison))
-        text_add(&terms, " Tuned values are in brackets.");
-    if (fields == silent_fields)
-        text_add(&terms,
-                 " A player is starved while the network owes them data and delivers none.");
-    if (layout_most(layout, METRIC(METRIC_STALENESS)) > 0)
-        text_add(&terms, " Staleness is the age of a player's view of those nearby.");
-    if (layout_most(layout, METRIC(METRIC_BYSTANDER_DELAY)) > 0)
-        text_add(&terms, " Bystanders is the delay of other traffic.");
-    const char *star = layout->comparison->recommendation.text
-                           ? " marks the one to use. "
-                           : " marks those that nothing beats or, where each has its price, the "
-                             "one that stalls least. ";
-    bool starred = has_star(layout);
-    document_say(document, BLOCK_NOTE, IN_TEXT, "%s%s%s%s", starred ? "*" : "", starred ? star : "",
-                 intervals ? "± is the 95% interval. " : "", terms.data);
-    document_say(document, BLOCK_NOTE, IN_PAGES, "%s%s%s", starred ? "★" : "", starred ? star : "",
-                 terms.data);
-    free(terms.data);
 }
