@@ -97,23 +97,34 @@ static void write_row(FILE *out, const json_t *first, const json_t *row)
     fputc('\n', out);
 }
 
-void report_csv(FILE *out, const struct findings *findings)
+/* Each build may report figures of its own, so every row has a say. */
+static json_t *columns_of(const json_t *result, const struct long_list *summary)
 {
-    if (report_kind(findings->result) != REPORT_COMPARISON) {
+    json_t *metrics = json_object(), *row;
+    json_t *columns =
+        json_pack("{so sO?}", "metrics", metrics, "headline", json_object_get(result, "headline"));
+    for (size_t i = 0; (row = long_list_get(summary, i)); i++) {
+        if (i == 0)
+            json_object_set(columns, "vary", json_object_get(row, "vary"));
+        json_object_update_missing(metrics, json_object_get(row, "metrics"));
+        json_decref(row);
+    }
+    return columns;
+}
+
+void report_csv(FILE *out, const struct findings *findings, const struct comparison *comparison)
+{
+    if (!comparison) {
         fputs("metric,value\n", out);
         write_figures(out, "", findings->result);
         return;
     }
-    const json_t *summary = json_object_get(findings->result, "summary");
-    /* Each build may report figures of its own. */
-    json_t *columns =
-        json_pack("{sO? s{} sO?}", "vary", json_object_get(json_array_get(summary, 0), "vary"),
-                  "metrics", "headline", json_object_get(findings->result, "headline"));
-    for (size_t i = 0; i < json_array_size(summary); i++)
-        json_object_update_missing(json_object_get(columns, "metrics"),
-                                   json_object_get(json_array_get(summary, i), "metrics"));
+    const struct long_list *summary = &comparison->stored[LIST_SUMMARY];
+    json_t *columns = columns_of(findings->result, summary), *row;
     write_row(out, columns, NULL);
-    for (size_t i = 0; i < json_array_size(summary); i++)
-        write_row(out, columns, json_array_get(summary, i));
+    for (size_t i = 0; (row = long_list_get(summary, i)); i++) {
+        write_row(out, columns, row);
+        json_decref(row);
+    }
     json_decref(columns);
 }

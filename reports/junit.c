@@ -77,15 +77,6 @@ static void list_run(struct suite *suite, const json_t *run)
     }
 }
 
-/* Of a run, or of a row of a comparison. Free it. */
-static char *name_of(const json_t *json)
-{
-    struct combination combination = combination_read(json);
-    char *name = combination_name(&combination, NULL);
-    combination_release(&combination);
-    return name;
-}
-
 static void list_comparison(struct suite *suite, const json_t *result)
 {
     add_case(suite, "every run finished",
@@ -94,7 +85,9 @@ static void list_comparison(struct suite *suite, const json_t *result)
     size_t index;
     json_t *skipped;
     json_array_foreach(json_object_get(result, "skipped"), index, skipped) {
-        char *name = name_of(skipped);
+        struct combination combination = combination_read(skipped);
+        char *name = combination_name(&combination, NULL);
+        combination_release(&combination);
         add_case(suite, name, SKIPPED, json_text_at(skipped, "reason"));
         free(name);
     }
@@ -115,9 +108,9 @@ static void write_suite(FILE *out, const char *name, case_lister *list, const js
     fputs("  </testsuite>\n", out);
 }
 
-static void write_run(FILE *out, const json_t *combination, const json_t *run)
+static void write_run(FILE *out, const struct combination *combination, const json_t *run)
 {
-    char *title = name_of(combination);
+    char *title = combination_name(combination, NULL);
     char *name = report_kind(run) == REPORT_ANALYSIS
                      ? text_copy(json_text_at(run, "file"))
                      : text_format("%s, seed %" JSON_INTEGER_FORMAT, title,
@@ -127,29 +120,35 @@ static void write_run(FILE *out, const json_t *combination, const json_t *run)
     free(title);
 }
 
-/* The result of the row's Nth run, from 0; NULL past the last. */
-static json_t *row_run(const json_t *result, const json_t *row, size_t n)
+static void write_sweep(FILE *out, const json_t *result, const struct comparison *comparison)
 {
-    json_t *runs = json_object_get(result, "runs");
-    json_t *index = json_array_get(json_object_get(row, "runs"), n);
-    return json_is_integer(index) ? json_array_get(runs, (size_t)json_integer_value(index)) : NULL;
+    write_suite(out, "comparison", list_comparison, result);
+    for (size_t r = 0; r < comparison->row_count; r++) {
+        const struct summary_row *row = &comparison->rows[r];
+        for (size_t i = 0; i < row->run_count; i++) {
+            json_t *run = long_list_get(&comparison->stored[LIST_RUNS],
+                                        (size_t)(row->runs[i] - comparison->runs));
+            if (!run)
+                return;
+            write_run(out, &row->combination, run);
+            json_decref(run);
+        }
+    }
 }
 
-void report_junit(FILE *out, const struct findings *findings)
+void report_junit(FILE *out, const struct findings *findings, const struct comparison *comparison)
 {
     const json_t *result = findings->result;
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"lagbench\"", out);
     write_attribute(out, "level", level_name(headline_level(result)));
     write_attribute(out, "headline", headline_text(result));
     fputs(">\n", out);
-    if (report_kind(result) == REPORT_COMPARISON)
-        write_suite(out, "comparison", list_comparison, result);
-    else
-        write_run(out, result, result);
-    size_t index;
-    json_t *row;
-    json_array_foreach(json_object_get(result, "summary"), index, row)
-        for (size_t seed = 0; row_run(result, row, seed); seed++)
-            write_run(out, row, row_run(result, row, seed));
+    if (comparison) {
+        write_sweep(out, result, comparison);
+    } else {
+        struct combination combination = combination_read(result);
+        write_run(out, &combination, result);
+        combination_release(&combination);
+    }
     fputs("</testsuites>\n", out);
 }

@@ -1,5 +1,6 @@
 #include "reports/report.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,22 +55,16 @@ static void lead_with_headline(struct document *document, const json_t *result)
         verdict->cells[0].tone = tone_of_level(headline_level(result));
 }
 
-static struct document outline(const struct findings *findings, const struct comparison *fresh)
+static struct document outline(const struct findings *findings, const struct comparison *comparison)
 {
     struct document document = { 0 };
     enum report_kind kind = report_kind(findings->result);
-    if (fresh) {
-        outline_comparison(&document, findings, fresh);
-    } else if (kind == REPORT_COMPARISON) {
-        struct comparison stored;
-        comparison_read(&stored, findings->result);
-        outline_comparison(&document, findings, &stored);
-        comparison_release(&stored);
-    } else if (kind == REPORT_HUNT) {
+    if (comparison)
+        outline_comparison(&document, findings, comparison);
+    else if (kind == REPORT_HUNT)
         outline_hunt(&document, findings->result);
-    } else {
+    else
         (kind == REPORT_RUN ? outline_run : outline_analysis)(&document, findings);
-    }
     lead_with_headline(&document, findings->result);
     return document;
 }
@@ -85,16 +80,11 @@ static struct cell first_sentence(json_t *result, const struct comparison *compa
     return first;
 }
 
-static void add_sweep_headline(json_t *result, const struct comparison *fresh)
+static void add_sweep_headline(json_t *result, const struct comparison *comparison)
 {
-    struct comparison stored;
-    if (!fresh)
-        comparison_read(&stored, result);
-    char *verdict = first_sentence(result, fresh ? fresh : &stored).text;
-    sweep_headline_set(result, fresh ? fresh : &stored, verdict);
+    char *verdict = first_sentence(result, comparison).text;
+    sweep_headline_set(result, comparison, verdict);
     free(verdict);
-    if (!fresh)
-        comparison_release(&stored);
 }
 
 static void add_analysis_headline(json_t *result)
@@ -104,59 +94,51 @@ static void add_analysis_headline(json_t *result)
     free(first.text);
 }
 
-void report_add_headline(json_t *result, const struct comparison *fresh)
+void report_add_headline(json_t *result, const struct comparison *comparison)
 {
     if (headline_text(result)[0])
         return;
-    size_t index;
-    json_t *run;
-    json_array_foreach(json_object_get(result, "runs"), index, run)
-        run_headline_set(run);
-    if (!fresh && report_kind(result) == REPORT_RUN)
+    if (comparison)
+        add_sweep_headline(result, comparison);
+    else if (report_kind(result) == REPORT_RUN)
         run_headline_set(result);
-    else if (!fresh && report_kind(result) == REPORT_ANALYSIS)
+    else if (report_kind(result) == REPORT_ANALYSIS)
         analysis_headline_set(result);
-    else if (fresh || report_kind(result) == REPORT_COMPARISON)
-        add_sweep_headline(result, fresh);
     else
         add_analysis_headline(result);
 }
 
-void report_text(FILE *out, const struct findings *findings, bool colour)
-{
-    report_fresh_text(out, findings, NULL, colour);
-}
-
-void report_fresh_text(FILE *out, const struct findings *findings,
-                       const struct comparison *comparison, bool colour)
+void report_text(FILE *out, const struct findings *findings, const struct comparison *comparison,
+                 bool colour)
 {
     struct document document = outline(findings, comparison);
     document_write_text(out, &document, colour);
     document_release(&document);
 }
 
-void report_html(FILE *out, const struct findings *findings)
-{
-    report_fresh_html(out, findings, NULL);
-}
-
-void report_fresh_html(FILE *out, const struct findings *findings,
-                       const struct comparison *comparison)
+void report_html(FILE *out, const struct findings *findings, const struct comparison *comparison)
 {
     struct document document = outline(findings, comparison);
     document_write_html(out, &document);
     document_release(&document);
 }
 
-void report_markdown(FILE *out, const struct findings *findings)
+void report_markdown(FILE *out, const struct findings *findings,
+                     const struct comparison *comparison)
 {
-    struct document document = outline(findings, NULL);
+    struct document document = outline(findings, comparison);
     document_write_markdown(out, &document);
     document_release(&document);
 }
 
-void report_json(FILE *out, const struct findings *findings)
+bool report_json(FILE *out, const struct findings *findings, const struct comparison *comparison,
+                 struct error *error)
 {
-    json_dumpf(findings->result, out, RESULT_JSON_FLAGS);
+    if (!comparison)
+        json_write(findings->result, out, RESULT_JSON_FLAGS);
+    else if (!comparison_write(comparison, findings->result, out))
+        return fail_with(error, EXIT_UNSUPPORTED, "cannot read the runs back from the disk: %s",
+                         strerror(errno));
     fputc('\n', out);
+    return true;
 }

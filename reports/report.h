@@ -14,23 +14,23 @@ enum report_kind report_kind(const json_t *result);
 const char *report_kind_name(enum report_kind kind);
 
 /*
- * Gives a result the headline that it lacks, as one stored by 1.0.0 does, and its runs theirs.
- * `fresh` is a sweep's comparison, or NULL.
+ * In all that follows, `comparison` is that of a sweep's result, and NULL for any other kind. Write
+ * errors are left in the stream, and `findings->series` may be NULL or empty.
  */
-void report_add_headline(json_t *result, const struct comparison *fresh);
 
-/* `findings->series` may be NULL or empty. Write errors are left in the stream. */
-void report_text(FILE *out, const struct findings *findings, bool colour);
-void report_html(FILE *out, const struct findings *findings);
-void report_markdown(FILE *out, const struct findings *findings);
-void report_json(FILE *out, const struct findings *findings);
-void report_csv(FILE *out, const struct findings *findings);
-void report_junit(FILE *out, const struct findings *findings);
+/* Gives a result the headline that it lacks, as one stored by 1.0.0 does. */
+void report_add_headline(json_t *result, const struct comparison *comparison);
 
-/* As above, for findings that may be a sweep's: it gives its `comparison`, and others NULL. */
-void report_fresh_text(FILE *out, const struct findings *findings,
-                       const struct comparison *comparison, bool colour);
-void report_fresh_html(FILE *out, const struct findings *findings,
-                       const struct comparison *comparison);
+void report_text(FILE *out, const struct findings *findings, const struct comparison *comparison,
+                 bool colour);
+void report_html(FILE *out, const struct findings *findings, const struct comparison *comparison);
+void report_markdown(FILE *out, const struct findings *findings,
+                     const struct comparison *comparison);
+/* As result.json holds it. False if a sweep's runs cannot be read back. */
+bool report_json(FILE *out, const struct findings *findings, const struct comparison *comparison,
+                 struct error *error);
+/* For these two, a comparison must be one that was read. */
+void report_csv(FILE *out, const struct findings *findings, const struct comparison *comparison);
+void report_junit(FILE *out, const struct findings *findings, const struct comparison *comparison);
 
 #endif

@@ -143,10 +143,10 @@ enum exit_status present_findings(const struct arguments *arguments, const char 
         folder = NULL;
 
     bool json = flag_given(arguments, "json");
-    if (json)
-        findings_write(findings, comparison, stdout);
-    else
-        report_fresh_text(stdout, findings, comparison, wants_colour());
+    if (!json)
+        report_text(stdout, findings, comparison, wants_colour());
+    else if (!report_json(stdout, findings, comparison, error))
+        return error->status;
     if (folder)
         print_line(json ? stderr : stdout, "%sReport: %s%sreport.html", json ? "" : "\n", folder,
                    text_ends(folder, "/") ? "" : "/");

@@ -35,7 +35,7 @@ static bool present_status(const struct arguments *arguments, const char *answer
         return true;
     }
     puts("The run is still going. These are its figures so far.\n");
-    report_text(stdout, &findings, wants_colour());
+    report_text(stdout, &findings, NULL, wants_colour());
     json_decref(findings.result);
     return true;
 }

@@ -4,9 +4,18 @@
 #include "probes/judge/diff_headline.h"
 #include "reports/report.h"
 
-static bool find_changes(struct change_list *changes, const json_t *before, const json_t *after,
-                         struct error *error)
+static bool load(struct stored_findings *stored, const char *path, struct error *error)
 {
+    bool loaded = stored_result_load(stored, path, error);
+    if (loaded && stored->comparison)
+        comparison_trim(stored->comparison);
+    return loaded;
+}
+
+static bool find_changes(struct change_list *changes, const struct stored_findings *old,
+                         const struct stored_findings *new, struct error *error)
+{
+    const json_t *before = old->findings.result, *after = new->findings.result;
     enum report_kind kind = report_kind(before);
     if (kind != report_kind(after))
         return fail(error, "the first is %s and the second %s; give two of a kind",
@@ -18,12 +27,10 @@ static bool find_changes(struct change_list *changes, const json_t *before, cons
         changes_between_runs(changes, before, after);
         return true;
     }
-    struct comparison old, new;
-    comparison_read(&old, before);
-    comparison_read(&new, after);
-    changes_between_comparisons(changes, &old, &new);
-    comparison_release(&old);
-    comparison_release(&new);
+    changes_between_comparisons(changes, old->comparison, new->comparison);
+    /* To make room for the tables, which are as long as the sweep when much has changed. */
+    comparison_release(old->comparison);
+    comparison_release(new->comparison);
     return changes->compared > 0 || fail(error, "they have no combination of scenario, topology, "
                                                 "players and varied settings in common");
 }
@@ -35,7 +42,7 @@ static bool present(const struct arguments *arguments, const struct change_list 
     json_t *diff = changes_json(changes);
     diff_headline_set(diff, changes, before, after);
     if (flag_given(arguments, "json"))
-        present_json(json_incref(diff));
+        changes_write(changes, diff, stdout);
     else
         diff_write_text(stdout, changes, diff, paths[0], paths[1], wants_colour());
     json_decref(diff);
@@ -53,14 +60,14 @@ static bool present(const struct arguments *arguments, const struct change_list 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     const char **paths = arguments->operands;
-    json_t *before = result_load(paths[0], error);
-    json_t *after = before ? result_load(paths[1], error) : NULL;
+    struct stored_findings old = { 0 }, new = { 0 };
     struct change_list changes = { 0 };
-    bool found = after && (find_changes(&changes, before, after, error) ||
-                           fail_at(error, "cannot compare %s with %s", paths[0], paths[1]));
-    bool passed = found && present(arguments, &changes, before, after, error);
-    json_decref(before);
-    json_decref(after);
+    bool passed = load(&old, paths[0], error) && load(&new, paths[1], error) &&
+                  (find_changes(&changes, &old, &new, error) ||
+                   fail_at(error, "cannot compare %s with %s", paths[0], paths[1])) &&
+                  present(arguments, &changes, old.findings.result, new.findings.result, error);
+    stored_findings_release(&old);
+    stored_findings_release(&new);
     changes_release(&changes);
     return passed ? EXIT_DONE : error->status;
 }

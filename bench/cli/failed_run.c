@@ -9,6 +9,7 @@
 #include "bench/run/stored_findings.h"
 #include "bench/script/built_in.h"
 #include "probes/measure/json.h"
+#include "reports/report.h"
 
 extern const struct command run_command;
 
@@ -29,16 +30,19 @@ bool flag_describes_peers(const struct arguments *arguments, const struct argume
 }
 
 /* The folder itself, or in a sweep that of the first run that failed. NULL if none did. Free it. */
-static char *folder_of_failure(const char *folder, json_t **result)
+static char *folder_of_failure(const char *folder, const struct stored_findings *stored,
+                               const char **command)
 {
-    json_t *runs = json_object_get(*result, "runs"), *run;
-    size_t index;
-    if (!runs)
-        return json_array_size(json_object_get(*result, "failures")) ? text_copy(folder) : NULL;
-    json_array_foreach(runs, index, run) {
-        if (json_text_at(run, "folder")[0]) {
-            *result = run;
-            return text_format("%s/%s", folder, json_text_at(run, "folder"));
+    const json_t *result = stored->findings.result;
+    const struct comparison *sweep = stored->comparison;
+    *command = json_text_at(result, "command");
+    if (report_kind(result) != REPORT_HUNT && !sweep)
+        return json_array_size(json_object_get(result, "failures")) ? text_copy(folder) : NULL;
+    for (size_t i = 0; sweep && i < sweep->run_count; i++) {
+        const struct kept_run *run = &sweep->runs[i];
+        if (run->folder) {
+            *command = run->command ? run->command : "";
+            return text_format("%s/%s", folder, run->folder);
         }
     }
     return NULL;
@@ -84,11 +88,14 @@ bool failed_run_open(struct failed_run *run, const struct arguments *given, stru
     run->arguments = *given;
     if (built_in_find(operand) || stat(operand, &status) != 0 || !S_ISDIR(status.st_mode))
         return true;
-    json_t *whole = result_load(operand, error), *result = whole;
-    if (!whole)
+    struct stored_findings stored = { 0 };
+    if (!stored_result_load(&stored, operand, error)) {
+        stored_findings_release(&stored);
         return false;
-    char *folder = folder_of_failure(operand, &result);
-    bool opened = folder ? add_stored_flags(run, given, json_text_at(result, "command"), error)
+    }
+    const char *command;
+    char *folder = folder_of_failure(operand, &stored, &command);
+    bool opened = folder ? add_stored_flags(run, given, command, error)
                          : fail(error,
                                 "%s holds no run that failed, so there is nothing to shrink; name "
                                 "a scenario to search",
@@ -96,7 +103,7 @@ bool failed_run_open(struct failed_run *run, const struct arguments *given, stru
     if (opened)
         run->script = text_format("%s/scenario.lua", folder);
     free(folder);
-    json_decref(whole);
+    stored_findings_release(&stored);
     return opened;
 }
 

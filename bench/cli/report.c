@@ -5,11 +5,20 @@
 #include "bench/run/stored_findings.h"
 #include "reports/report.h"
 
-typedef void report_writer(FILE *out, const struct findings *findings);
+typedef void report_writer(FILE *out, const struct findings *findings,
+                           const struct comparison *comparison);
 
-static void write_summary(FILE *out, const struct findings *findings)
+/* What cannot be read is reported by stored_findings_check, as for every format. */
+static void write_json(FILE *out, const struct findings *findings,
+                       const struct comparison *comparison)
 {
-    report_text(out, findings, wants_colour());
+    report_json(out, findings, comparison, &(struct error){ 0 });
+}
+
+static void write_summary(FILE *out, const struct findings *findings,
+                          const struct comparison *comparison)
+{
+    report_text(out, findings, comparison, wants_colour());
     size_t index;
     json_t *warning;
     json_array_foreach(json_object_get(findings->result, "warnings"), index, warning)
@@ -21,7 +30,7 @@ static const struct {
     const char *name;
     report_writer *write;
 } formats[] = {
-    { "text", write_summary },       { "json", report_json },   { "csv", report_csv },
+    { "text", write_summary },       { "json", write_json },    { "csv", report_csv },
     { "markdown", report_markdown }, { "junit", report_junit }, { "html", report_html },
 };
 
@@ -34,7 +43,7 @@ static report_writer *choose_writer(const struct arguments *arguments, struct er
         return NULL;
     }
     if (!name)
-        return json ? report_json : write_summary;
+        return json ? write_json : write_summary;
     struct hint hint = { .wrong = name };
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (text_same(name, formats[i].name))
@@ -47,14 +56,14 @@ static report_writer *choose_writer(const struct arguments *arguments, struct er
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
-    struct findings findings;
+    struct stored_findings stored = { 0 };
     report_writer *write = choose_writer(arguments, error);
-    if (!write || !findings_load(arguments->operands[0], &findings, error))
-        return error->status;
-    write(stdout, &findings);
-    json_decref(findings.result);
-    json_decref(findings.series);
-    return EXIT_DONE;
+    bool loaded = write && stored_findings_load(&stored, arguments->operands[0], error);
+    if (loaded)
+        write(stdout, &stored.findings, stored.comparison);
+    bool whole = loaded && stored_findings_check(&stored, error);
+    stored_findings_release(&stored);
+    return whole ? EXIT_DONE : error->status;
 }
 
 static const struct flag flags[] = {

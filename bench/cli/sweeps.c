@@ -204,6 +204,7 @@ enum exit_status present_grid(const struct arguments *arguments, struct grid *gr
                                  .disk = { sweep.folder, grid->base->packet_log } };
     char *command = arguments_text(arguments, incidental);
     sweep.command = command;
+    sweep.summary_only = !sweep.folder && !flag_given(arguments, "json");
     sweep.progress = progress_show;
     sweep.watcher = &progress;
 

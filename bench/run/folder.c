@@ -14,7 +14,6 @@
 #include "bench/os/files.h"
 #include "bench/os/removal.h"
 #include "bench/run/unrecorded.h"
-#include "probes/measure/json.h"
 #include "reports/report.h"
 
 enum { CLAIM_TRIES = 50, CLAIM_PAUSE_US = 10000 };
@@ -174,25 +173,17 @@ char *folder_make_fresh(const char *label, struct error *error)
     }
 }
 
-void findings_write(const struct findings *findings, const struct comparison *comparison,
-                    FILE *stream)
-{
-    if (comparison)
-        comparison_write(comparison, findings->result, stream);
-    else
-        json_write(findings->result, stream, RESULT_JSON_FLAGS);
-    fputc('\n', stream);
-}
-
 bool findings_save(const char *folder, const struct findings *findings,
                    const struct comparison *comparison, struct error *error)
 {
     struct output_file page, result;
     if (!output_open(&page, folder, "report.html", error))
         return false;
-    report_fresh_html(page.stream, findings, comparison);
+    report_html(page.stream, findings, comparison);
     if (!output_commit(&page, error) || !output_open(&result, folder, "result.json", error))
         return false;
-    findings_write(findings, comparison, result.stream);
-    return output_commit(&result, error);
+    if (report_json(result.stream, findings, comparison, error))
+        return output_commit(&result, error);
+    output_abandon(&result);
+    return false;
 }

@@ -23,10 +23,10 @@ bool folder_continue(const char *path, struct error *error);
 /* Makes a new folder runs/DATE-TIME-LABEL and returns its path, to free; NULL on error. */
 char *folder_make_fresh(const char *label, struct error *error);
 
-/* As result.json holds them. A sweep gives its `comparison`, which has the runs; others, NULL. */
-void findings_write(const struct findings *findings, const struct comparison *comparison,
-                    FILE *stream);
-/* Writes report.html and then result.json, which marks the folder as whole. */
+/*
+ * Writes report.html and then result.json, which marks the folder as whole. A sweep gives its
+ * `comparison`; others, NULL.
+ */
 bool findings_save(const char *folder, const struct findings *findings,
                    const struct comparison *comparison, struct error *error);
 

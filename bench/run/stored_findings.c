@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 
 #include "bench/core/memory.h"
-#include "bench/os/input_file.h"
+#include "bench/run/json_file.h"
+#include "probes/judge/run_headline.h"
 #include "reports/report.h"
 
 static bool is_folder(const char *path)
@@ -26,23 +27,6 @@ static char *path_in(const char *folder, const char *name)
     return text_format("%s%s%s", folder, text_ends(folder, "/") ? "" : "/", name);
 }
 
-/* So that naming a large capture by mistake costs nothing. */
-static bool cannot_be_json(const struct text *text)
-{
-    return text->length >= 1024 && !memchr(text->data, '{', 1024);
-}
-
-static bool read_text(const char *path, struct text *text, struct error *error)
-{
-    int reason = input_file_bytes(path, text, cannot_be_json);
-    if (reason)
-        return fail(error, "%s: %s", path, strerror(reason));
-    if (text->length == 0)
-        return fail(error, "%s is empty; run the command that made it again", path);
-    text_normalise(text);
-    return true;
-}
-
 static bool check_format(const char *path, const json_t *json, struct error *error)
 {
     json_int_t format = json_integer_value(json_object_get(json, "format"));
@@ -54,24 +38,6 @@ static bool check_format(const char *path, const json_t *json, struct error *err
                     "reads (format %d); upgrade lagbench",
                     path, format, RESULT_FORMAT);
     return true;
-}
-
-static json_t *load_file(const char *path, struct error *error)
-{
-    struct text text = { 0 };
-    json_t *json = NULL;
-    json_error_t problem;
-    if (read_text(path, &text, error)) {
-        json = json_loadb(text.data, text.length, 0, &problem);
-        if (!json)
-            error_set(error, EXIT_BAD_INPUT, "%s:%d: damaged, incomplete or not JSON: %s", path,
-                      problem.line, problem.text);
-    }
-    free(text.data);
-    if (json && check_format(path, json, error))
-        return json;
-    json_decref(json);
-    return NULL;
 }
 
 /* The first key that the result needs and lacks; NULL if it is whole. */
@@ -95,48 +61,103 @@ static const char *missing_key(const json_t *result, enum report_kind kind)
     return NULL;
 }
 
-static bool check_keys(const char *path, const json_t *result, struct error *error)
+static bool check_keys(const char *path, const json_t *result, enum report_kind kind,
+                       struct error *error)
 {
-    const char *missing = missing_key(result, report_kind(result));
-    const json_t *runs = json_object_get(result, "runs");
-    for (size_t i = 0; !missing && i < json_array_size(runs); i++)
-        missing = missing_key(json_array_get(runs, i), REPORT_RUN);
+    const char *missing = missing_key(result, kind);
     return !missing ||
            fail(error, "%s is damaged or incomplete: '%s' is missing or of the wrong type", path,
                 missing);
 }
 
-json_t *result_load(const char *path, struct error *error)
+static json_t *read_item(const struct long_list *list, size_t index)
 {
-    bool folder = is_folder(path);
-    char *file = folder ? path_in(path, "result.json") : text_copy(path);
-    json_t *result = NULL;
-    if (!folder && text_ends(path, ".html"))
-        error_set(error, EXIT_BAD_INPUT, "%s is a page; name the folder that holds it", path);
-    else if (!is_absent(file))
-        result = load_file(file, error);
-    else if (folder)
-        error_set(error, EXIT_BAD_INPUT,
-                  "%s is incomplete, or is no run folder: it has no result.json, which a run "
-                  "writes last. If the run was killed, run it again (a sweep, with --resume)",
-                  path);
-    else
-        error_set(error, EXIT_BAD_INPUT, "%s: no such folder; name one that --out made", path);
-    if (result && !check_keys(file, result, error)) {
-        json_decref(result);
-        result = NULL;
+    struct stored_findings *stored = (struct stored_findings *)list->owner;
+    size_t which = (size_t)(list - stored->lists);
+    if (stored->problem.status)
+        return NULL;
+    json_t *item = json_file_item(stored->file, which, index, &stored->problem);
+    if (!item || which != LIST_RUNS)
+        return item;
+    if (!check_keys(stored->path, item, REPORT_RUN, &stored->problem)) {
+        json_decref(item);
+        return NULL;
     }
-    if (result)
-        report_add_headline(result, NULL);
-    free(file);
-    return result;
+    if (stored->lacks_headlines)
+        run_headline_set(item);
+    return item;
 }
 
-bool findings_load(const char *path, struct findings *findings, struct error *error)
+/* Any other kind of result is held whole, though only an edited one has such lists. */
+static void fill_lists(struct stored_findings *stored)
 {
-    *findings = (struct findings){ result_load(path, error), NULL };
-    if (!findings->result || !is_folder(path))
-        return findings->result;
+    for (const struct long_list *list = stored->lists; list < stored->lists + COMPARISON_LISTS;
+         list++) {
+        json_t *item;
+        for (size_t i = 0; (item = long_list_get(list, i)); i++)
+            json_array_append_new(json_object_get(stored->findings.result, list->key), item);
+    }
+}
+
+static bool read_result(struct stored_findings *stored, struct error *error)
+{
+    stored->file = json_file_open(stored->path, comparison_list_keys, COMPARISON_LISTS, error);
+    if (!stored->file)
+        return false;
+    json_t *result = stored->findings.result = json_file_root(stored->file);
+    enum report_kind kind = report_kind(result);
+    if (!check_format(stored->path, result, error) ||
+        !check_keys(stored->path, result, kind, error))
+        return false;
+
+    stored->lacks_headlines = !headline_text(result)[0];
+    for (size_t i = 0; i < COMPARISON_LISTS; i++)
+        stored->lists[i] =
+            (struct long_list){ comparison_list_keys[i], json_file_count(stored->file, i), stored,
+                                .item = read_item };
+    if (kind == REPORT_COMPARISON) {
+        stored->comparison = allocate(1, sizeof *stored->comparison);
+        comparison_read(stored->comparison, result, stored->lists);
+    } else {
+        fill_lists(stored);
+    }
+    if (!stored_findings_check(stored, error))
+        return false;
+    report_add_headline(result, stored->comparison);
+    return true;
+}
+
+bool stored_result_load(struct stored_findings *stored, const char *path, struct error *error)
+{
+    bool folder = is_folder(path);
+    stored->path = folder ? path_in(path, "result.json") : text_copy(path);
+    if (!folder && text_ends(path, ".html"))
+        return fail(error, "%s is a page; name the folder that holds it", path);
+    if (!is_absent(stored->path))
+        return read_result(stored, error);
+    if (folder)
+        return fail(error,
+                    "%s is incomplete, or is no run folder: it has no result.json, which a run "
+                    "writes last. If the run was killed, run it again (a sweep, with --resume)",
+                    path);
+    return fail(error, "%s: no such folder; name one that --out made", path);
+}
+
+static json_t *load_series(const char *path, struct error *error)
+{
+    struct json_file *file = json_file_open(path, NULL, 0, error);
+    bool sound = file && check_format(path, json_file_root(file), error);
+    json_t *series = sound ? json_incref(json_file_root(file)) : NULL;
+    json_file_close(file);
+    return series;
+}
+
+bool stored_findings_load(struct stored_findings *stored, const char *path, struct error *error)
+{
+    if (!stored_result_load(stored, path, error))
+        return false;
+    if (!is_folder(path))
+        return true;
     char *file = path_in(path, "series.json");
     if (is_absent(file))
         error_set(error, EXIT_BAD_INPUT,
@@ -144,11 +165,24 @@ bool findings_load(const char *path, struct findings *findings, struct error *er
                   "result.json instead",
                   path);
     else
-        findings->series = load_file(file, error);
+        stored->findings.series = load_series(file, error);
     free(file);
-    if (findings->series)
-        return true;
-    json_decref(findings->result);
-    findings->result = NULL;
-    return false;
+    return stored->findings.series;
+}
+
+bool stored_findings_check(const struct stored_findings *stored, struct error *error)
+{
+    if (stored->problem.status)
+        *error = stored->problem;
+    return !stored->problem.status;
+}
+
+void stored_findings_release(struct stored_findings *stored)
+{
+    if (stored->comparison)
+        comparison_release(stored->comparison);
+    free(stored->comparison);
+    json_decref(stored->findings.series);
+    json_file_close(stored->file);
+    free(stored->path);
 }

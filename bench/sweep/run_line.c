@@ -1,5 +1,10 @@
 #include "bench/sweep/run_line.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "probes/analyze/readers/json_walk.h"
+#include "probes/judge/run_headline.h"
 #include "probes/measure/json.h"
 
 static int add_bytes(const char *bytes, size_t size, void *line)
@@ -27,6 +32,37 @@ void run_line_write_error(struct text *line, const struct error *error)
                                (int)error->status));
 }
 
+/* Where the result lies, in a line as run_line_write writes it. Empty in any other line. */
+static struct byte_range find_result(const char *line, size_t size, json_int_t job)
+{
+    char *start = text_format("{\"job\":%" JSON_INTEGER_FORMAT ",\"result\":", job);
+    struct byte_range range = { .offset = strlen(start) };
+    if (size > range.offset && memcmp(line, start, range.offset) == 0)
+        range.size = json_value_length((const uint8_t *)line + range.offset, size - range.offset);
+    free(start);
+    return range;
+}
+
+/* `text` is the result as it came, which saves writing it out again; it may be empty. */
+static void keep(struct comparison *comparison, struct kept_run *run,
+                 const struct job_outcome *outcome, const char *text, size_t size)
+{
+    /* A ledger of 1.0.0 has none. */
+    if (!headline_text(outcome->result)[0]) {
+        run_headline_set(outcome->result);
+        size = 0;
+    }
+    kept_run_fill(run, outcome);
+    if (comparison->summary_only)
+        return;
+    struct text written = { 0 };
+    if (size == 0)
+        json_dump_callback(outcome->result, add_bytes, &written, RESULT_LINE_FLAGS);
+    run->result = size ? spool_add(&comparison->results, text, size)
+                       : spool_add(&comparison->results, written.data, written.length);
+    free(written.data);
+}
+
 const struct kept_run *run_line_read(const char *line, size_t size, struct comparison *comparison,
                                      struct shard shard, struct error *error)
 {
@@ -46,7 +82,8 @@ const struct kept_run *run_line_read(const char *line, size_t size, struct compa
         error_set(error, EXIT_FAILED, "a run's result is damaged");
     } else {
         run = &comparison->runs[job];
-        kept_run_fill(run, &read);
+        struct byte_range text = find_result(line, size, job);
+        keep(comparison, run, &read, line + text.offset, text.size);
     }
     json_decref(entry);
     return run;

@@ -140,6 +140,7 @@ bool sweep_run(const struct sweep *sweep, struct comparison *comparison, struct 
 {
     int64_t started_ns = wall_clock_ns();
     comparison_start(comparison, sweep->plan, sweep->command, sweep->shard);
+    comparison->summary_only = sweep->summary_only;
     struct sweep_state state = { .sweep = sweep, .comparison = comparison };
     bool ran = (!sweep->folder || open_folder(&state, error)) && run_rounds(&state, error);
     ledger_close(&state.ledger);

@@ -29,6 +29,7 @@ struct sweep {
     const char *folder; /* NULL for none */
     bool force;
     bool resume;
+    bool summary_only; /* nothing will ask for the runs' whole results */
     /* Called at the start, where `done` counts what was resumed, and after each job. */
     void (*progress)(void *watcher, size_t done, size_t total);
     void *watcher;

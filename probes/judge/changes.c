@@ -32,6 +32,12 @@ static const struct metric watched[] = {
     { .id = METRIC_GOODPUT },
 };
 
+static const char *shared_word(struct change_list *changes, const char *word)
+{
+    size_t position = text_list_intern(&changes->words, word);
+    return changes->words.items[position];
+}
+
 /* Gives the change its verdict. A figure that is gone must not pass for unchanged. */
 static void add(struct change_list *changes, const char *metric, const char *label,
                 struct figure_change change, bool real, enum better better)
@@ -41,8 +47,8 @@ static void add(struct change_list *changes, const char *metric, const char *lab
                      : gain < 0 || (better && isnan(change.after)) ? CHANGE_WORSE
                      : gain > 0                                    ? CHANGE_BETTER
                                                                    : CHANGE_NEUTRAL;
-    change.metric = text_copy(metric);
-    change.label = text_copy(label);
+    change.metric = shared_word(changes, metric);
+    change.label = shared_word(changes, label);
     changes->with_verdict[change.verdict]++;
     changes->items = grow(changes->items, &changes->capacity, changes->count + 1, sizeof change);
     changes->items[changes->count++] = change;
@@ -100,6 +106,8 @@ static void compare_rows(struct change_list *changes, const char *of, struct sum
     if (failed.before > 0 || failed.after > 0)
         add(changes, "failed_share", "Runs that failed", failed, failed.before != failed.after,
             LOWER_IS_BETTER);
+    row_drop_metrics(before);
+    row_drop_metrics(after);
 }
 
 void changes_between_runs(struct change_list *changes, const json_t *before, const json_t *after)
@@ -199,30 +207,34 @@ void changes_note_setups(struct change_list *changes, const json_t *before, cons
 
 json_t *changes_json(const struct change_list *changes)
 {
-    json_t *list = json_array();
-    for (size_t i = 0; i < changes->count; i++) {
-        const struct figure_change *change = &changes->items[i];
-        json_array_append_new(
-            list, json_pack("{ss? ss ss so so so ss}", "of", change->of[0] ? change->of : NULL,
-                            "metric", change->metric, "label", change->label, "before",
-                            json_figure(change->before), "after", json_figure(change->after),
-                            "threshold", json_figure(change->threshold), "verdict",
-                            change_verdict_names[change->verdict]));
-    }
-    return json_pack("{si sI sI sI so so}", "format", RESULT_FORMAT, "compared",
+    return json_pack("{si sI sI sI so s[]}", "format", RESULT_FORMAT, "compared",
                      (json_int_t)changes->compared, "regressions",
                      (json_int_t)changes->with_verdict[CHANGE_WORSE], "improvements",
                      (json_int_t)changes->with_verdict[CHANGE_BETTER], "notes",
-                     text_list_json(&changes->notes), "changes", list);
+                     text_list_json(&changes->notes), "changes");
+}
+
+static json_t *change_item(const struct long_list *list, size_t index)
+{
+    const struct figure_change *change = (const struct figure_change *)list->owner + index;
+    return json_pack("{ss? ss ss so so so ss}", "of", change->of[0] ? change->of : NULL, "metric",
+                     change->metric, "label", change->label, "before", json_figure(change->before),
+                     "after", json_figure(change->after), "threshold",
+                     json_figure(change->threshold), "verdict",
+                     change_verdict_names[change->verdict]);
+}
+
+void changes_write(const struct change_list *changes, const json_t *diff, FILE *stream)
+{
+    struct long_list list = { "changes", changes->count, changes->items, .item = change_item };
+    long_lists_write(diff, &list, 1, stream);
+    fputc('\n', stream);
 }
 
 void changes_release(struct change_list *changes)
 {
-    for (size_t i = 0; i < changes->count; i++) {
-        free(changes->items[i].metric);
-        free(changes->items[i].label);
-    }
     free(changes->items);
     text_list_release(&changes->notes);
     text_list_release(&changes->combinations);
+    text_list_release(&changes->words);
 }

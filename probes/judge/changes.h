@@ -9,7 +9,7 @@ extern const char *const change_verdict_names[CHANGE_VERDICTS];
 
 struct figure_change {
     const char *of; /* the combination; "" for lone runs */
-    char *metric, *label;
+    const char *metric, *label;
     double before, after; /* means; NaN if not measured */
     double threshold;
     enum change_verdict verdict;
@@ -21,7 +21,8 @@ struct change_list {
     size_t count, capacity;
     size_t with_verdict[CHANGE_VERDICTS];
     size_t compared; /* combinations that both have */
-    struct text_list notes, combinations;
+    struct text_list notes;
+    struct text_list combinations, words; /* which the changes point into */
 };
 
 /* Notes how the two were set up differently. */
@@ -31,7 +32,10 @@ void changes_between_runs(struct change_list *changes, const json_t *before, con
 /* Matches their rows by combination, and summarises each afresh from its runs. */
 void changes_between_comparisons(struct change_list *changes, struct comparison *before,
                                  struct comparison *after);
+/* With `changes` empty, since it is a long list. */
 json_t *changes_json(const struct change_list *changes);
+/* Writes that with the list filled in. */
+void changes_write(const struct change_list *changes, const json_t *diff, FILE *stream);
 void changes_release(struct change_list *changes);
 
 #endif

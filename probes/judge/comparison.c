@@ -10,15 +10,13 @@
 void comparison_start(struct comparison *comparison, const struct sweep_plan *plan,
                       const char *command, struct shard shard)
 {
-    json_t *stored = plan_json(plan);
     *comparison = (struct comparison){
-        .plan = plan_read(stored),
+        .plan = plan_copy(plan),
         .command = text_copy(command),
         .shard = shard,
         .runs = allocate(plan_job_count(plan), sizeof(struct kept_run)),
         .run_count = plan_job_count(plan),
     };
-    json_decref(stored);
 }
 
 void comparison_release(struct comparison *comparison)
@@ -46,7 +44,33 @@ void comparison_release(struct comparison *comparison)
     free(comparison->recommendation.choice);
     free(comparison->recommendation.text);
     plan_free(comparison->plan);
+    spool_release(&comparison->results);
+    hash_map_free(&comparison->metrics, free);
     *comparison = (struct comparison){ 0 };
+}
+
+void comparison_trim(struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->run_count; i++)
+        kept_run_trim(&comparison->runs[i]);
+    for (size_t i = 0; i < comparison->row_count; i++) {
+        row_drop_metrics(&comparison->rows[i]);
+        combination_release(&comparison->rows[i].tuned);
+    }
+    while (comparison->verdict_count > 0)
+        verdict_release(&comparison->verdicts[--comparison->verdict_count]);
+    while (comparison->passing_count > 0)
+        passing_release(&comparison->passing[--comparison->passing_count]);
+}
+
+char *comparison_run_text(const struct comparison *comparison, size_t job)
+{
+    struct byte_range range = comparison->runs[job].result;
+    char *text = allocate(range.size + 1, 1);
+    if (spool_read(&comparison->results, range, text))
+        return text;
+    free(text);
+    return NULL;
 }
 
 void comparison_keep(struct comparison *comparison, const size_t *combinations, size_t count,

@@ -6,6 +6,7 @@
 
 #include "bench/core/error.h"
 #include "probes/judge/boundary.h"
+#include "probes/judge/long_list.h"
 #include "probes/judge/priorities.h"
 #include "probes/judge/recommendation.h"
 #include "probes/judge/sweep_plan.h"
@@ -16,6 +17,10 @@ struct shard {
     size_t index, count;
 };
 
+/* The long lists of its result. */
+enum { LIST_VERDICTS, LIST_SUMMARY, LIST_RUNS, COMPARISON_LISTS };
+extern const char *const comparison_list_keys[COMPARISON_LISTS];
+
 /* It owns its members. */
 struct comparison {
     struct sweep_plan *plan; /* a result keeps only its driver, seeds and what was skipped */
@@ -24,6 +29,12 @@ struct comparison {
     struct kept_run *runs; /* in a sweep, one for each job of the plan */
     size_t run_count;
     double wall_s;
+    struct spool results; /* of a sweep's runs, in full */
+    bool summary_only;    /* nothing will ask for those, so they are not kept */
+
+    /* Only one that was read has these. */
+    const struct long_list *stored; /* COMPARISON_LISTS of them, which it does not own */
+    struct hash_map metrics;        /* its rows', by path */
 
     /* The rest is made by comparison_conclude or comparison_read. */
     size_t planned_runs, listed_runs;
@@ -58,12 +69,19 @@ void comparison_keep(struct comparison *comparison, const size_t *combinations, 
 bool comparison_conclude(struct comparison *comparison, struct error *error);
 void comparison_release(struct comparison *comparison);
 
-/* The result of a concluded sweep, all but its `runs`. */
+/* The whole result of a sweep's run, as JSON to free. NULL, with errno, if the disk fails. */
+char *comparison_run_text(const struct comparison *comparison, size_t job);
+
+/* The result of a concluded sweep, with its long lists empty. */
 json_t *comparison_json(const struct comparison *comparison);
 json_t *comparison_series_json(const struct comparison *comparison);
-/* Writes what comparison_json gave, and then each run in full. */
-void comparison_write(const struct comparison *comparison, const json_t *result, FILE *stream);
-/* Takes any JSON, since folders can be edited. */
-void comparison_read(struct comparison *comparison, const json_t *result);
+/* Writes its result with those lists filled in. False if an item could not be read back. */
+bool comparison_write(const struct comparison *comparison, const json_t *result, FILE *stream);
+
+/* Takes any JSON, since folders can be edited. The lists must last as long as the comparison. */
+void comparison_read(struct comparison *comparison, const json_t *result,
+                     const struct long_list *lists);
+/* Frees what only reports need. What is left is each row's combination and its runs' figures. */
+void comparison_trim(struct comparison *comparison);
 
 #endif

@@ -8,10 +8,7 @@
 #include "probes/measure/json.h"
 #include "probes/measure/recorder.h"
 
-static const char *const outcome_names[] = {
-    [OUTCOME_WINNER] = "winner", [OUTCOME_LEADER] = "leader",   [OUTCOME_TRADE] = "trade",
-    [OUTCOME_TIE] = "tie",       [OUTCOME_UNCLEAR] = "unclear", [OUTCOME_NONE] = "none",
-};
+const char *const comparison_list_keys[COMPARISON_LISTS] = { "verdicts", "summary", "runs" };
 
 static json_t *estimate_json(const struct row_metric *metric)
 {
@@ -56,13 +53,14 @@ static json_t *good_share_json(const struct comparison *comparison, const struct
 
 /* `places` gives each job's index in the result's `runs`. */
 static json_t *row_json(const struct comparison *comparison, const struct summary_row *row,
-                        const json_int_t *places)
+                        const size_t *places)
 {
     json_t *runs = json_array(), *metrics = json_object();
     for (size_t i = 0; i < row->run_count; i++)
-        json_array_append_new(runs, json_integer(places[row->runs[i] - comparison->runs]));
+        json_array_append_new(runs,
+                              json_integer((json_int_t)places[row->runs[i] - comparison->runs]));
     for (size_t i = 0; i < row->metric_count; i++)
-        json_object_set_new(metrics, metric_path(row->metrics[i].metric, OF_RUN).text,
+        json_object_set_new(metrics, metric_path(*row->metrics[i].metric, OF_RUN).text,
                             estimate_json(&row->metrics[i]));
     char *label = comparison->axis ? combination_label(&row->combination, comparison->axis)
                                    : combination_describe(&row->combination);
@@ -76,18 +74,6 @@ static json_t *row_json(const struct comparison *comparison, const struct summar
                                            players_json(row)));
     free(label);
     return combination_json(&row->combination, more);
-}
-
-static json_t *summary_json(const struct comparison *comparison)
-{
-    json_int_t *places = allocate(comparison->run_count, sizeof *places);
-    for (size_t job = 1; job < comparison->run_count; job++)
-        places[job] = places[job - 1] + comparison->runs[job - 1].ran;
-    json_t *summary = json_array();
-    for (size_t i = 0; i < comparison->row_count; i++)
-        json_array_append_new(summary, row_json(comparison, &comparison->rows[i], places));
-    free(places);
-    return summary;
 }
 
 static json_t *titled(const struct combination *heading, json_t *more)
@@ -174,28 +160,26 @@ static json_t *recommendation_json(const struct comparison *comparison)
 json_t *comparison_json(const struct comparison *comparison)
 {
     const struct sweep_plan *plan = comparison->plan;
-    json_t *varied = json_array(), *verdicts = json_array(), *passing = json_array(), *shard = NULL;
+    json_t *varied = json_array(), *passing = json_array(), *shard = NULL;
     if (comparison->shard.count > 1)
         shard = json_pack("{sI sI}", "index", (json_int_t)comparison->shard.index, "count",
                           (json_int_t)comparison->shard.count);
     for (size_t i = AXIS_FIRST_VARIED; i < plan->combinations[0].count; i++)
         json_array_append_new(varied, json_string(plan->combinations[0].at[i].axis));
-    for (size_t i = 0; i < comparison->verdict_count; i++)
-        json_array_append_new(verdicts, verdict_json(comparison, &comparison->verdicts[i]));
     for (size_t i = 0; i < comparison->passing_count; i++)
         json_array_append_new(passing, passing_json(&comparison->passing[i]));
 
     return json_pack(
-        "{si ss so so sI sI sI sb so? so ss? sb so so so so so so so so so}", "format",
+        "{si ss so so sI sI sI sb so? so ss? sb so so s[] so so so so so s[] s[]}", "format",
         RESULT_FORMAT, "driver", plan->driver, "command", json_text(comparison->command), "wall_s",
         json_figure(comparison->wall_s), "seeds", (json_int_t)plan->seeds, "first_seed",
         (json_int_t)plan->first_seed, "planned_runs", (json_int_t)comparison->planned_runs,
         "interrupted", comparison->interrupted, "shard", shard, "varied", varied, "axis",
         comparison->axis, "builds", comparison->of_builds, "found", found_json(comparison),
-        "recommendation", recommendation_json(comparison), "verdicts", verdicts, "passing", passing,
+        "recommendation", recommendation_json(comparison), "verdicts", "passing", passing,
         "skipped", plan_skipped_json(plan), "notes", text_list_json(&comparison->notes), "warnings",
         text_list_json(&comparison->warnings), "failures", text_list_json(&comparison->failures),
-        "summary", summary_json(comparison));
+        "summary", "runs");
 }
 
 json_t *comparison_series_json(const struct comparison *comparison)
@@ -211,122 +195,52 @@ json_t *comparison_series_json(const struct comparison *comparison)
     return json_pack("{si so}", "format", RESULT_FORMAT, "excerpts", excerpts);
 }
 
-/* Whether `index` points into a list of `count`. */
-static bool is_index(const json_t *index, size_t count)
+/* A result lists only the jobs that ran. */
+struct listing {
+    const struct comparison *comparison;
+    size_t *jobs;   /* by place in that list */
+    size_t *places; /* by job */
+};
+
+static json_t *verdict_item(const struct long_list *list, size_t index)
 {
-    return json_is_integer(index) && (size_t)json_integer_value(index) < count;
+    const struct listing *listing = list->owner;
+    return verdict_json(listing->comparison, &listing->comparison->verdicts[index]);
 }
 
-static struct summary_row read_row(const struct comparison *comparison, const json_t *json)
+static json_t *row_item(const struct long_list *list, size_t index)
 {
-    json_t *runs = json_object_get(json, "runs"), *metrics = json_object_get(json, "metrics");
-    json_t *passed = json_object_get(json, "passed"), *item;
-    struct summary_row row = {
-        .combination = combination_read(json),
-        .runs = allocate(json_array_size(runs) + 1, sizeof(struct kept_run *)),
-        .check = json_is_true(passed)    ? ROW_PASSED
-                 : json_is_false(passed) ? ROW_FAILED
-                                         : ROW_UNCHECKED,
-        .metric_capacity = json_object_size(metrics) + 1,
-        .metrics = allocate(json_object_size(metrics) + 1, sizeof(struct row_metric)),
-    };
-    while (is_index(item = json_array_get(runs, row.run_count), comparison->run_count))
-        row.runs[row.run_count++] = &comparison->runs[json_integer_value(item)];
-    const char *name;
-    row.tuned = combination_new(NULL, NULL, 0);
-    json_object_foreach(json_object_get(json, "tuned"), name, item)
-        if (json_is_string(item))
-            combination_vary(&row.tuned, name, json_string_value(item));
-    struct metric metric;
-    json_object_foreach(metrics, name, item)
-        if (metric_find(name, OF_RUN, &metric))
-            row.metrics[row.metric_count++] = (struct row_metric){
-                .metric = metric,
-                .count = (size_t)json_integer_value(json_object_get(item, "count")),
-                .mean = json_figure_at(item, "mean"),
-                .low = json_figure_at(item, "low"),
-                .high = json_figure_at(item, "high"),
-                .least = json_figure_at(item, "min"),
-                .most = json_figure_at(item, "max"),
-            };
-    return row;
+    const struct listing *listing = list->owner;
+    return row_json(listing->comparison, &listing->comparison->rows[index], listing->places);
 }
 
-static struct row_group read_group(const struct comparison *comparison, const json_t *list)
+static char *run_item(const struct long_list *list, size_t index)
 {
-    struct row_group group = {
-        .axis = comparison->axis,
-        .rows = allocate(json_array_size(list) + 1, sizeof(struct summary_row *)),
-    };
-    size_t index;
-    json_t *item;
-    json_array_foreach(list, index, item)
-        if (is_index(item, comparison->row_count))
-            group.rows[group.count++] = &comparison->rows[json_integer_value(item)];
-    return group;
+    const struct listing *listing = list->owner;
+    return comparison_run_text(listing->comparison, listing->jobs[index]);
 }
 
-static struct group_verdict read_verdict(const struct comparison *comparison, const json_t *json)
+bool comparison_write(const struct comparison *comparison, const json_t *result, FILE *stream)
 {
-    struct group_verdict verdict = {
-        .heading = combination_read(json),
-        .rivals = read_group(comparison, json_object_get(json, "rows")),
-        .best = read_group(comparison, json_object_get(json, "best")),
-        .text = text_copy(json_text_at(json, "text")),
-    };
-    const json_t *recommended = json_object_get(json, "recommended");
-    if (is_index(recommended, comparison->row_count))
-        verdict.recommended = &comparison->rows[json_integer_value(recommended)];
-    verdict.advice = text_copy_valid(json_string_value(json_object_get(json, "advice")));
-    while (verdict.outcome != OUTCOME_NONE &&
-           strcmp(outcome_names[verdict.outcome], json_text_at(json, "outcome")) != 0)
-        verdict.outcome++;
-    return verdict;
-}
+    if (comparison->stored)
+        return long_lists_write(result, comparison->stored, COMPARISON_LISTS, stream);
 
-void comparison_read(struct comparison *comparison, const json_t *result)
-{
-    json_t *runs = json_object_get(result, "runs"), *summary = json_object_get(result, "summary");
-    json_t *verdicts = json_object_get(result, "verdicts"), *item;
-    json_t *passing = json_object_get(result, "passing"), *found = json_object_get(result, "found");
-    *comparison = (struct comparison){
-        .plan = plan_new(json_text_at(result, "driver"),
-                         (uint64_t)json_integer_value(json_object_get(result, "first_seed")),
-                         (size_t)json_integer_value(json_object_get(result, "seeds"))),
-        .command = text_copy(json_text_at(result, "command")),
-        .interrupted = json_is_true(json_object_get(result, "interrupted")),
-        .axis = text_copy_valid(json_string_value(json_object_get(result, "axis"))),
-        .of_builds = json_is_true(json_object_get(result, "builds")),
-        .searched = json_is_array(found),
-        .found = allocate(json_array_size(found) + 1, sizeof *comparison->found),
-        .listed_runs = json_array_size(runs),
-        .runs = allocate(json_array_size(runs) + 1, sizeof *comparison->runs),
-        .rows = allocate(json_array_size(summary) + 1, sizeof *comparison->rows),
-        .verdicts = allocate(json_array_size(verdicts) + 1, sizeof *comparison->verdicts),
-        .passing = allocate(json_array_size(passing) + 1, sizeof *comparison->passing),
+    struct listing listing = { comparison, allocate(comparison->run_count, sizeof(size_t)),
+                               allocate(comparison->run_count, sizeof(size_t)) };
+    size_t listed = 0;
+    for (size_t job = 0; job < comparison->run_count; job++) {
+        listing.places[job] = listed;
+        if (comparison->runs[job].ran)
+            listing.jobs[listed++] = job;
+    }
+    const char *const *keys = comparison_list_keys;
+    const struct long_list lists[] = {
+        { keys[LIST_VERDICTS], comparison->verdict_count, &listing, .item = verdict_item },
+        { keys[LIST_SUMMARY], comparison->row_count, &listing, .item = row_item },
+        { keys[LIST_RUNS], listed, &listing, .text = run_item },
     };
-    json_array_foreach(runs, comparison->run_count, item)
-        kept_run_read(&comparison->runs[comparison->run_count], item);
-    json_array_foreach(summary, comparison->row_count, item)
-        comparison->rows[comparison->row_count] = read_row(comparison, item);
-    json_array_foreach(verdicts, comparison->verdict_count, item)
-        comparison->verdicts[comparison->verdict_count] = read_verdict(comparison, item);
-    json_array_foreach(passing, comparison->passing_count, item)
-        comparison->passing[comparison->passing_count] =
-            (struct passing_values){ .heading = combination_read(item),
-                                     .text = text_copy(json_text_at(item, "text")) };
-    json_array_foreach(found, comparison->found_count, item)
-        comparison->found[comparison->found_count] = boundary_read(item);
-    for (size_t i = 0; i < comparison->row_count; i++)
-        comparison->rows[i].cases =
-            comparison->axis ? comparison->verdict_count : comparison->row_count;
-    if (priorities_from_json(&comparison->priorities, json_at(result, "recommendation.priorities")))
-        comparison->recommendation = (struct recommendation){
-            text_copy_valid(json_string_value(json_at(result, "recommendation.choice"))),
-            text_copy(json_text_at(result, "recommendation.text"))
-        };
-    plan_read_skipped(comparison->plan, json_object_get(result, "skipped"));
-    text_list_read(&comparison->notes, json_object_get(result, "notes"));
-    text_list_read(&comparison->warnings, json_object_get(result, "warnings"));
-    text_list_read(&comparison->failures, json_object_get(result, "failures"));
+    bool whole = long_lists_write(result, lists, COUNT_OF(lists), stream);
+    free(listing.jobs);
+    free(listing.places);
+    return whole;
 }

@@ -3,10 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "bench/core/memory.h"
-#include "probes/judge/run_headline.h"
 #include "probes/measure/driver_kind.h"
 #include "probes/measure/game_figures.h"
 
@@ -61,6 +59,7 @@ void kept_run_read(struct kept_run *run, const json_t *result)
     run->driver = text_of(json_object_get(result, "driver"));
     run->topology = text_of(json_object_get(result, "topology"));
     run->command = text_of(json_object_get(result, "command"));
+    run->folder = text_of(json_object_get(result, "folder"));
     run->failure = text_of(json_array_get(json_object_get(result, "failures"), 0));
     run->level = headline_level(result);
     run->headline = text_copy(headline_text(result));
@@ -70,32 +69,12 @@ void kept_run_read(struct kept_run *run, const json_t *result)
     kept_players_read(&run->players, result);
 }
 
-static void pack(struct kept_run *run, const char *text, size_t size)
-{
-    uLongf packed_size = compressBound(size);
-    unsigned char *room = allocate(packed_size, 1);
-    if (compress2(room, &packed_size, (const Bytef *)text, size, Z_BEST_SPEED) != Z_OK)
-        memory_exhausted();
-    run->packed = memcpy(allocate(packed_size, 1), room, packed_size);
-    run->packed_size = packed_size;
-    run->text_size = size;
-    free(room);
-}
-
 void kept_run_fill(struct kept_run *run, const struct job_outcome *outcome)
 {
     kept_run_release(run);
-    /* A ledger of 1.0.0 has none. */
-    if (!headline_text(outcome->result)[0])
-        run_headline_set(outcome->result);
     kept_run_read(run, outcome->result);
     run->excerpt = json_incref(outcome->excerpt);
     run->unjudged = text_of(outcome->unjudged);
-    char *text = json_dumps(outcome->result, RESULT_LINE_FLAGS);
-    if (!text)
-        memory_exhausted();
-    pack(run, text, strlen(text));
-    free(text);
 }
 
 void kept_run_release(struct kept_run *run)
@@ -103,6 +82,7 @@ void kept_run_release(struct kept_run *run)
     free(run->driver);
     free(run->topology);
     free(run->command);
+    free(run->folder);
     free(run->failure);
     free(run->unjudged);
     free(run->headline);
@@ -111,8 +91,16 @@ void kept_run_release(struct kept_run *run)
     free(run->figures);
     kept_players_release(&run->players);
     json_decref(run->excerpt);
-    free(run->packed);
     *run = (struct kept_run){ 0 };
+}
+
+void kept_run_trim(struct kept_run *run)
+{
+    free(run->command);
+    free(run->headline);
+    kept_players_release(&run->players);
+    run->command = run->headline = NULL;
+    run->players = (struct kept_players){ 0 };
 }
 
 bool kept_run_is_whole(const struct kept_run *run)
@@ -145,13 +133,4 @@ const struct run_metric *kept_run_metric(const struct kept_run *run, const struc
             return &run->metrics[i];
     }
     return &unmeasured;
-}
-
-char *kept_run_text(const struct kept_run *run)
-{
-    uLongf size = run->text_size;
-    char *text = allocate(size + 1, 1);
-    if (uncompress((Bytef *)text, &size, run->packed, run->packed_size) != Z_OK)
-        memory_exhausted();
-    return text;
 }

@@ -1,12 +1,13 @@
 /*
- * What a comparison keeps of each run. A result as a tree takes over 100 KB, so it is held
- * compressed, beside the little that summaries and reports need of it.
+ * What a comparison keeps of each run in memory. A result as a tree takes over 100 KB, and
+ * summaries and reports need little of it.
  */
 #ifndef LAGBENCH_PROBES_JUDGE_KEPT_RUN_H
 #define LAGBENCH_PROBES_JUDGE_KEPT_RUN_H
 
 #include <stdint.h>
 
+#include "bench/core/spool.h"
 #include "probes/judge/luck.h"
 #include "probes/judge/players.h"
 #include "probes/judge/text_list.h"
@@ -36,10 +37,11 @@ struct kept_run {
     bool expected;   /* it has expectations */
     int64_t seed;
     char *driver, *topology, *command;
+    char *folder;  /* within the sweep's, where one that failed has left its files */
     char *failure; /* the first */
     char *unjudged;
     enum level level;
-    char *headline; /* never NULL once it has run */
+    char *headline;
     struct text_list warnings;
     struct run_metric *metrics;
     size_t metric_count;
@@ -49,17 +51,18 @@ struct kept_run {
 
     /* Only a sweep's own runs have these. */
     json_t *excerpt;
-    unsigned char *packed;
-    size_t packed_size, text_size;
+    struct byte_range result; /* its whole result, in the comparison's spool */
 };
 
 void outcome_release(struct job_outcome *outcome);
 
 /* Fills a zeroed run from the result of a run or an analysis. */
 void kept_run_read(struct kept_run *run, const json_t *result);
-/* Replaces the run, and keeps its result in full. */
+/* Replaces the run. */
 void kept_run_fill(struct kept_run *run, const struct job_outcome *outcome);
 void kept_run_release(struct kept_run *run);
+/* Frees what only reports need: its command, headline and players. */
+void kept_run_trim(struct kept_run *run);
 /* Whether it ran to its end. A run that was interrupted is listed, but enters no statistic. */
 bool kept_run_is_whole(const struct kept_run *run);
 /* Why it did not pass: its first failure, or what could not be judged. NULL if it did. */
@@ -71,7 +74,5 @@ bool kept_run_is_of_programs(const struct kept_run *run);
 bool kept_run_has_users_figures(const struct kept_run *run);
 /* One that the run lacks has the value NaN. */
 const struct run_metric *kept_run_metric(const struct kept_run *run, const struct metric *metric);
-/* Its whole result, as compact JSON. Free it. */
-char *kept_run_text(const struct kept_run *run);
 
 #endif

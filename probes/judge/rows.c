@@ -9,17 +9,17 @@
 
 static const struct row_metric unmeasured = { .mean = NAN, NAN, NAN, NAN, NAN };
 
-static void add_metric(struct summary_row *row, struct metric metric)
+static void add_metric(struct summary_row *row, const struct metric *metric)
 {
     double *samples = allocate(row->run_count, sizeof *samples);
     for (size_t i = 0; i < row->run_count; i++)
-        samples[i] = kept_run_metric(row->runs[i], &metric)->value;
+        samples[i] = kept_run_metric(row->runs[i], metric)->value;
     struct estimate estimate = estimate_mean(samples, row->run_count);
     free(samples);
 
     /* What cannot be negative has no negative mean either. */
     double low = estimate.mean - estimate.margin;
-    bool has_sign = metric_table[metric.id].may_be_negative || estimate.least < 0;
+    bool has_sign = metric_table[metric->id].may_be_negative || estimate.least < 0;
     row->metrics =
         grow(row->metrics, &row->metric_capacity, row->metric_count + 1, sizeof *row->metrics);
     row->metrics[row->metric_count++] = (struct row_metric){
@@ -36,7 +36,10 @@ static void add_metric(struct summary_row *row, struct metric metric)
 void row_summarise(struct summary_row *row)
 {
     row->check = ROW_UNCHECKED;
-    row->metric_count = 0;
+    row_drop_metrics(row);
+    /* Its runs seldom differ in their metrics, and a sweep may have a row for every run. */
+    row->metric_capacity = row->run_count ? row->runs[0]->metric_count : 0;
+    row->metrics = allocate(row->metric_capacity, sizeof *row->metrics);
     for (size_t i = 0; i < row->run_count; i++) {
         const struct kept_run *run = row->runs[i];
         if (kept_run_fault(run))
@@ -45,9 +48,16 @@ void row_summarise(struct summary_row *row)
             row->check = ROW_PASSED;
         for (size_t m = 0; m < run->metric_count; m++) {
             if (row_metric(row, *run->metrics[m].metric) == &unmeasured)
-                add_metric(row, *run->metrics[m].metric);
+                add_metric(row, run->metrics[m].metric);
         }
     }
+}
+
+void row_drop_metrics(struct summary_row *row)
+{
+    free(row->metrics);
+    row->metrics = NULL;
+    row->metric_count = row->metric_capacity = 0;
 }
 
 void row_release(struct summary_row *row)
@@ -79,7 +89,7 @@ void figure_set_add(struct figure_set *figures, const struct summary_row *row)
     if (row->run_count == 0 || !kept_run_has_users_figures(row->runs[0]))
         return;
     for (size_t m = 0; m < row->metric_count; m++) {
-        struct metric metric = row->metrics[m].metric;
+        struct metric metric = *row->metrics[m].metric;
         if (metric.id != METRIC_GAME_FIGURE || metric.statistic != STAT_MEAN ||
             (row->runs[0]->topology && strcmp(metric.member, NEAR_STALENESS) == 0))
             continue;
@@ -96,7 +106,8 @@ void figure_set_add(struct figure_set *figures, const struct summary_row *row)
 const struct row_metric *row_metric(const struct summary_row *row, struct metric metric)
 {
     for (size_t i = 0; i < row->metric_count; i++) {
-        if (row->metrics[i].metric.id == metric.id && metric_equal(row->metrics[i].metric, metric))
+        if (row->metrics[i].metric->id == metric.id &&
+            metric_equal(*row->metrics[i].metric, metric))
             return &row->metrics[i];
     }
     return &unmeasured;

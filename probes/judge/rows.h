@@ -7,7 +7,7 @@
 
 /* Over a row's runs. `low` and `high` bound the 95% interval. What is unknown is NaN. */
 struct row_metric {
-    struct metric metric;
+    const struct metric *metric; /* lasts as long as the row */
     size_t count;
     double mean, low, high, least, most;
 };
@@ -27,6 +27,8 @@ struct summary_row {
 
 /* Makes `check` and `metrics` from its runs. */
 void row_summarise(struct summary_row *row);
+/* Frees `metrics`, which row_summarise can make again. */
+void row_drop_metrics(struct summary_row *row);
 void row_release(struct summary_row *row);
 size_t row_failed_runs(const struct summary_row *row);
 size_t row_overloaded_runs(const struct summary_row *row);

@@ -212,6 +212,14 @@ struct sweep_plan *plan_read(const json_t *json)
     return NULL;
 }
 
+struct sweep_plan *plan_copy(const struct sweep_plan *plan)
+{
+    json_t *stored = plan_json(plan);
+    struct sweep_plan *copy = plan_read(stored);
+    json_decref(stored);
+    return copy;
+}
+
 /* The first name in `a` under which `b` holds something else; NULL if there is none. */
 static const char *differing_input(const struct plan_inputs *a, const struct plan_inputs *b,
                                    bool missing_differs)

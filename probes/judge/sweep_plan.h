@@ -38,6 +38,7 @@ struct sweep_plan {
 };
 
 struct sweep_plan *plan_new(const char *driver, uint64_t first_seed, size_t seeds);
+struct sweep_plan *plan_copy(const struct sweep_plan *plan);
 void plan_free(struct sweep_plan *plan);
 
 /* These take over the combination. */

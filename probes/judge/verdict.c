@@ -9,6 +9,11 @@
 
 enum { MOST_NAMED_LOSERS = 2 };
 
+const char *const outcome_names[] = {
+    [OUTCOME_WINNER] = "winner", [OUTCOME_LEADER] = "leader",   [OUTCOME_TRADE] = "trade",
+    [OUTCOME_TIE] = "tie",       [OUTCOME_UNCLEAR] = "unclear", [OUTCOME_NONE] = "none",
+};
+
 /* Ends the sentence that names the best. */
 static void add_lead(struct text *out, const struct ranking *ranking)
 {

@@ -4,6 +4,9 @@
 
 #include "probes/judge/ranking.h"
 
+/* As a result has them, by `enum ranking_outcome`. */
+extern const char *const outcome_names[];
+
 /* Which is best. */
 struct group_verdict {
     struct combination heading;

@@ -44,8 +44,8 @@ static int fuzz_analysis(const uint8_t *data, size_t size)
         rendered) {
         FILE *nowhere = fopen("/dev/null", "w");
         json_object_set_new(analysis.findings.result, "driver", json_string("analyze"));
-        report_text(nowhere, &analysis.findings, false);
-        report_html(nowhere, &analysis.findings);
+        report_text(nowhere, &analysis.findings, NULL, false);
+        report_html(nowhere, &analysis.findings, NULL);
         fclose(nowhere);
     }
     analysis_release(&analysis);

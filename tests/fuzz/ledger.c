@@ -1,7 +1,6 @@
 /* sweep.jsonl, as `merge` and --resume read it, through to the report. */
 #include "bench/sweep/ledger.h"
 
-#include "bench/run/folder.h"
 #include "bench/sweep/merge.h"
 #include "reports/report.h"
 #include "tests/fuzz/stored.h"
@@ -11,9 +10,9 @@ static void present(struct comparison *comparison)
     comparison_conclude(comparison, &(struct error){ 0 });
     struct findings findings = { comparison_json(comparison), comparison_series_json(comparison) };
     report_add_headline(findings.result, comparison);
-    report_fresh_text(nowhere, &findings, comparison, false);
-    report_fresh_html(nowhere, &findings, comparison);
-    findings_write(&findings, comparison, nowhere);
+    report_text(nowhere, &findings, comparison, false);
+    report_html(nowhere, &findings, comparison);
+    report_json(nowhere, &findings, comparison, &(struct error){ 0 });
     json_decref(findings.result);
     json_decref(findings.series);
 }

@@ -29,6 +29,22 @@ static json_t *made_up_result(const struct entrant *entrant, size_t seed)
         "peers", "tics_per_second", rate, "tics_per_second", rate, "failures", entrant->failure);
 }
 
+static json_t *written_verdict(const struct comparison *comparison)
+{
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    json_t *head = comparison_json(comparison);
+    assert_true(comparison_write(comparison, head, stream));
+    fclose(stream);
+    json_t *result = json_loads(text, 0, NULL);
+    json_t *verdict = json_incref(json_array_get(json_at(result, "verdicts"), 0));
+    json_decref(result);
+    json_decref(head);
+    free(text);
+    return verdict;
+}
+
 static json_t *judge(const struct entrant *entrants, size_t count, size_t seeds)
 {
     struct sweep_plan *plan = plan_new("compare", 1, seeds);
@@ -40,13 +56,12 @@ static json_t *judge(const struct entrant *entrants, size_t count, size_t seeds)
     for (size_t job = 0; job < count * seeds; job++) {
         json_t *run = made_up_result(&entrants[job / seeds], job % seeds);
         kept_run_read(&comparison.runs[job], run);
+        comparison.runs[job].result = spool_add(&comparison.results, "{}", 2);
         json_decref(run);
     }
 
     assert_true(comparison_conclude(&comparison, &(struct error){ 0 }));
-    json_t *result = comparison_json(&comparison);
-    json_t *verdict = json_incref(json_array_get(json_at(result, "verdicts"), 0));
-    json_decref(result);
+    json_t *verdict = written_verdict(&comparison);
     comparison_release(&comparison);
     plan_free(plan);
     return verdict;

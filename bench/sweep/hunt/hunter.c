@@ -21,8 +21,8 @@ static void take_outcome(struct hunter *hunter, const struct comparison *compari
 {
     if (!kept_run_is_whole(&comparison->runs[job]))
         return;
-    char *text = kept_run_text(&comparison->runs[job]);
-    json_t *outcome = json_loads(text, JSON_ALLOW_NUL, NULL);
+    char *text = comparison_run_text(comparison, job);
+    json_t *outcome = text ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
     free(text);
     uint64_t key = strtoull(json_text_at(outcome, "key"), NULL, 16);
     if (outcome && !hash_map_find(&hunter->outcomes, key))

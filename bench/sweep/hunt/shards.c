@@ -109,10 +109,12 @@ json_t *hunt_merge(const char *const *folders, size_t count, const char **winner
     json_t *results = json_array();
     bool sound = true;
     for (size_t i = 0; i < count && sound; i++) {
-        json_t *result =
-            check_same_hunt(folders[0], folders[i], error) ? result_load(folders[i], error) : NULL;
-        sound = result && check_belongs(results, result, folders[i], count, error);
-        json_array_append_new(results, result);
+        struct stored_findings stored = { 0 };
+        sound = check_same_hunt(folders[0], folders[i], error) &&
+                stored_result_load(&stored, folders[i], error) &&
+                check_belongs(results, stored.findings.result, folders[i], count, error);
+        json_array_append(results, stored.findings.result);
+        stored_findings_release(&stored);
     }
     json_t *whole = sound ? join(results, folders, winner) : NULL;
     json_decref(results);

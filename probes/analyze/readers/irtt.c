@@ -6,95 +6,22 @@
 #include <string.h>
 
 #include "probes/analyze/readers/file_kind.h"
+#include "probes/analyze/readers/json_walk.h"
 #include "probes/measure/json.h"
 
-enum { LARGEST_VALUE_BYTES = 1 << 20, END = -1 };
+enum { LARGEST_VALUE_BYTES = 1 << 20 };
 
 #define LONGEST_NS 4e18
 
 struct reader {
-    struct source *source;
+    struct json_walk walk;
     struct round_trips *trips;
     struct probe_series *series;
-    bool cut_off, has_round_trips;
+    bool has_round_trips;
     uint64_t lost_upstream, lost_downstream, lost_somewhere;
     struct histogram upstream, downstream;
     bool negative_delays;
 };
-
-/* The next byte that is not white space, left in the stream. */
-static int next_byte(struct reader *reader)
-{
-    const uint8_t *bytes;
-    for (size_t size; (size = source_peek(reader->source, 1, &bytes)) > 0;) {
-        size_t spaces = 0;
-        while (spaces < size && bytes[spaces] <= ' ')
-            spaces++;
-        int next = spaces < size ? bytes[spaces] : END;
-        source_skip(reader->source, spaces);
-        if (next != END)
-            return next;
-    }
-    return END;
-}
-
-static bool accept(struct reader *reader, int wanted)
-{
-    return next_byte(reader) == wanted && source_skip(reader->source, 1);
-}
-
-static bool expect(struct reader *reader, int wanted, struct error *error)
-{
-    reader->cut_off = next_byte(reader) == END;
-    return accept(reader, wanted) || fail(error, "'%c' is missing", wanted);
-}
-
-/* How long the value that starts these bytes is; 0 if it goes on beyond them. */
-static size_t value_length(const uint8_t *bytes, size_t size)
-{
-    size_t depth = 0;
-    bool quoted = false;
-    for (size_t i = 0; i < size; i++) {
-        uint8_t byte = bytes[i];
-        if (quoted) {
-            i += byte == '\\';
-            quoted = byte != '"';
-        } else if (byte == '"') {
-            quoted = true;
-        } else if (byte == '{' || byte == '[') {
-            depth++;
-        } else if (depth == 0 && i > 0 &&
-                   (byte == ',' || byte == ':' || byte == '}' || byte == ']')) {
-            return i;
-        } else if ((byte == '}' || byte == ']') && (depth == 0 || --depth == 0)) {
-            return i + 1;
-        }
-    }
-    return 0;
-}
-
-static json_t *take_value(struct reader *reader, struct error *error)
-{
-    const uint8_t *bytes;
-    size_t length = 0;
-    next_byte(reader);
-    for (size_t wanted = 4096; length == 0; wanted *= 2) {
-        size_t size = source_peek(reader->source, wanted, &bytes);
-        length = value_length(bytes, size);
-        if (length == 0 && (size < wanted || wanted >= LARGEST_VALUE_BYTES)) {
-            reader->cut_off = size < wanted;
-            error_set(error, EXIT_BAD_INPUT, "a value does not end");
-            return NULL;
-        }
-    }
-    json_error_t problem;
-    json_t *value = json_loadb((const char *)bytes, length, JSON_DECODE_ANY, &problem);
-    if (value)
-        source_skip(reader->source, length);
-    else
-        error_set(error, EXIT_BAD_INPUT, "%s", problem.text);
-    return value;
-}
 
 /* TIME_UNKNOWN if it is absent or absurd. */
 static int64_t time_at(const json_t *object, const char *path)
@@ -145,10 +72,12 @@ static bool take_trip(struct reader *reader, const json_t *trip, bool first, str
 
 static bool read_trips(struct reader *reader, struct error *error)
 {
-    if (!expect(reader, '[', error))
+    if (!json_walk_expect(&reader->walk, '[', error))
         return false;
-    for (bool first = true; !accept(reader, ']'); first = false) {
-        json_t *trip = first || expect(reader, ',', error) ? take_value(reader, error) : NULL;
+    for (bool first = true; !json_walk_accept(&reader->walk, ']'); first = false) {
+        json_t *trip = first || json_walk_expect(&reader->walk, ',', error)
+                           ? json_walk_take(&reader->walk, error)
+                           : NULL;
         bool taken = trip && take_trip(reader, trip, first, error);
         json_decref(trip);
         if (!taken)
@@ -160,9 +89,9 @@ static bool read_trips(struct reader *reader, struct error *error)
 static bool read_member(struct reader *reader, const char *key, struct error *error)
 {
     reader->has_round_trips |= strcmp(key, "round_trips") == 0;
-    if (strcmp(key, "round_trips") == 0 && next_byte(reader) == '[')
+    if (strcmp(key, "round_trips") == 0 && json_walk_peek(&reader->walk) == '[')
         return read_trips(reader, error);
-    json_t *value = take_value(reader, error);
+    json_t *value = json_walk_take(&reader->walk, error);
     struct round_trips *trips = reader->trips;
     if (strcmp(key, "config") == 0) {
         const char *remote = json_string_value(json_object_get(value, "remote_address"));
@@ -181,10 +110,12 @@ static bool read_member(struct reader *reader, const char *key, struct error *er
 
 static bool read_object(struct reader *reader, struct error *error)
 {
-    for (bool first = true; !accept(reader, '}'); first = false) {
-        json_t *key = first || expect(reader, ',', error) ? take_value(reader, error) : NULL;
+    for (bool first = true; !json_walk_accept(&reader->walk, '}'); first = false) {
+        json_t *key = first || json_walk_expect(&reader->walk, ',', error)
+                          ? json_walk_take(&reader->walk, error)
+                          : NULL;
         bool taken = key && (json_is_string(key) || fail(error, "a name is missing")) &&
-                     expect(reader, ':', error) &&
+                     json_walk_expect(&reader->walk, ':', error) &&
                      read_member(reader, json_string_value(key), error);
         json_decref(key);
         if (!taken)
@@ -219,13 +150,13 @@ static bool read_all(struct reader *reader, struct error *error)
 {
     struct error problem = { 0 };
     bool sound = true;
-    while (sound && accept(reader, '{'))
+    while (sound && json_walk_accept(&reader->walk, '{'))
         sound = read_object(reader, &problem);
     bool any = series_length(reader->series) > 0;
-    if (!sound && !(reader->cut_off && any))
+    if (!sound && !(reader->walk.cut_off && any))
         return fail(error, "the JSON is %s at byte %" PRIu64 ": %s",
-                    reader->cut_off ? "cut off before irtt's first probe," : "damaged",
-                    reader->source->offset, problem.message);
+                    reader->walk.cut_off ? "cut off before irtt's first probe," : "damaged",
+                    reader->walk.source->offset, problem.message);
     if (!reader->has_round_trips)
         return fail(error, "this JSON has no round_trips, so it is not irtt's, the nearest known "
                            "kind. " READABLE_KINDS);
@@ -242,7 +173,7 @@ static bool read_all(struct reader *reader, struct error *error)
 
 bool irtt_read(struct source *source, struct round_trips *trips, struct error *error)
 {
-    struct reader reader = { .source = source,
+    struct reader reader = { .walk = { .source = source, .largest_bytes = LARGEST_VALUE_BYTES },
                              .trips = trips,
                              .series = round_trips_add_series(trips, "server") };
     trips->numbered = true;
