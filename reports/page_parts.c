@@ -4,6 +4,7 @@
 
 #include "bench/core/embedded.h"
 #include "bench/core/text.h"
+#include "probes/measure/json.h"
 
 #define ASSETS "reports/assets/"
 #define FIRST_SCRIPT ASSETS "base.js"
@@ -28,7 +29,7 @@ static int write_inert(const char *bytes, size_t size, void *out)
         if (bytes[i] == '<' || bytes[i] == '>' || bytes[i] == '&')
             fprintf(out, "\\u%04x", (unsigned)bytes[i]);
         else
-            fputc(bytes[i], out);
+            fputc_unlocked(bytes[i], out);
     }
     return 0;
 }
@@ -36,7 +37,7 @@ static int write_inert(const char *bytes, size_t size, void *out)
 void page_write_scripts(FILE *out, const json_t *data)
 {
     fputs("<script id=\"data\" type=\"application/json\">", out);
-    json_dump_callback(data, write_inert, out, JSON_COMPACT | JSON_REAL_PRECISION(9));
+    json_write_with(data, write_inert, out, JSON_COMPACT | JSON_REAL_PRECISION(9));
     fputs("</script>\n<script>\n\"use strict\";\n", out);
     fputs(embedded_find(FIRST_SCRIPT)->text, out);
     page_write_assets(out, ASSETS, ".js");

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "probes/judge/run_findings.h"
+#include "probes/measure/flow_figures.h"
 #include "probes/measure/json.h"
 #include "reports/figures.h"
 #include "reports/outline.h"
@@ -50,21 +51,28 @@ static json_t *brief_events(const json_t *events)
     return brief;
 }
 
+static json_t *worst_starvation(const json_t *result)
+{
+    json_t *flow = flow_unpacked(most_starved_flow(result, 1));
+    json_t *starvation = json_incref(json_object_get(flow, "longest_starvation"));
+    json_decref(flow);
+    return starvation;
+}
+
 json_t *timeline_plot_data(const struct findings *findings)
 {
     static const char *const peer_keys[] = { "peer", "stall_ratio", "stall_causes", NULL };
     static const char *const medium_keys[] = { "name", "kind", "peers", "uplink", NULL };
     const json_t *result = findings->result, *peers = json_object_get(result, "peers");
     size_t media = json_array_size(json_object_get(result, "media"));
-    return json_pack("{sO? sI so sI so so so sb sb sO? sO?}", "series",
-                     json_object_size(findings->series) ? findings->series : NULL, "media_omitted",
-                     (json_int_t)(media > MOST_MEDIA ? media - MOST_MEDIA : 0), "peers",
-                     pick(peers, MOST_PEERS, peer_keys), "peer_count",
-                     (json_int_t)json_array_size(peers), "media",
-                     pick(json_object_get(result, "media"), MOST_MEDIA, medium_keys), "events",
-                     brief_events(json_object_get(result, "events")), "names",
-                     endpoint_names(result), "round_trip", delay_is_round_trip(result),
-                     "reference_peers", json_is_string(json_object_get(result, "topology")),
-                     "stalls", json_at(result, "game.worst_stalls"), "worst_starvation",
-                     json_object_get(most_starved_flow(result, 1), "longest_starvation"));
+    return json_pack(
+        "{sO? sI so sI so so so sb sb sO? so?}", "series",
+        json_object_size(findings->series) ? findings->series : NULL, "media_omitted",
+        (json_int_t)(media > MOST_MEDIA ? media - MOST_MEDIA : 0), "peers",
+        pick(peers, MOST_PEERS, peer_keys), "peer_count", (json_int_t)json_array_size(peers),
+        "media", pick(json_object_get(result, "media"), MOST_MEDIA, medium_keys), "events",
+        brief_events(json_object_get(result, "events")), "names", endpoint_names(result),
+        "round_trip", delay_is_round_trip(result), "reference_peers",
+        json_is_string(json_object_get(result, "topology")), "stalls",
+        json_at(result, "game.worst_stalls"), "worst_starvation", worst_starvation(result));
 }

@@ -117,17 +117,19 @@ static struct gap choose_gap(const json_t *excerpt, const struct findings *findi
     const json_t *result = findings->result, *starved = most_starved_flow(result, 1);
     const json_t *wait = json_array_get(json_at(result, "game.worst_stalls"), 0);
     ptrdiff_t flow = ANY_FLOW;
+    double at_s = json_figure_at(wait, "at_s"), length_ms = json_figure_at(wait, "length_ms");
     if (!wait && starved) {
-        wait = json_object_get(starved, "longest_starvation");
+        at_s = ENTRY_VALUE(starved, METRIC_SPELL_START);
+        length_ms = ENTRY_VALUE(starved, METRIC_SPELL_LENGTH);
         flow = find_flow(json_object_get(findings->series, "flows"), starved);
     }
     /* Where the network held nothing back, a real game's silences are its own. */
-    if (!wait && RUN_VALUE(result, METRIC_STARVED_RATIO) == 0 &&
+    if (!wait && !starved && RUN_VALUE(result, METRIC_STARVED_RATIO) == 0 &&
         !json_is_string(json_object_get(result, "topology")) &&
         !(RUN_VALUE(result, METRIC_BATCH_PERIOD) > 0 && RUN_VALUE(result, METRIC_JITTER) > 1))
         return (struct gap){ 0 };
-    double from_s = json_figure_at(wait, "at_s") - json_figure_at(excerpt, "from_s");
-    double to_s = from_s + json_figure_at(wait, "length_ms") / 1e3;
+    double from_s = at_s - json_figure_at(excerpt, "from_s");
+    double to_s = from_s + length_ms / 1e3;
     struct gap gap = find_longest_gap(excerpt, flow, from_s / STEP_S, to_s / STEP_S);
     if (flow == ANY_FLOW ? gap.length > 0 : gap.length > (to_s - from_s) / STEP_S / 2)
         return gap;

@@ -4,7 +4,8 @@
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     struct experiment_options options = { .driver = &simulation_driver,
-                                          .plots = !flag_given(arguments, "json") };
+                                          .plots = !flag_given(arguments, "json"),
+                                          .packs_flows = true };
     if (flag_given(arguments, "packet-log") && !flag_given(arguments, "out")) {
         error_set(error, EXIT_BAD_INPUT,
                   "--packet-log needs --out; without it, sim writes no files");

@@ -35,6 +35,7 @@ struct experiment_options {
     bool folder_is_ready;  /* this command has prepared it, and what it holds stays */
     bool fresh_folder;     /* with no `folder`, make a new one under runs/ */
     bool plots;            /* keep the series even with no folder */
+    bool packs_flows;      /* in the result: see probes/measure/flow_figures.h */
     bool rehearse;         /* try the timeline first: for runs that cost more than that */
     int64_t warm_up_ns;    /* left out of the figures */
     bool twice;            /* play it again, and fail if the two differ */

@@ -53,9 +53,9 @@ struct player_meter {
     size_t spell_count;
 };
 
-static int64_t usual_delay_ns(const void *context)
+static int64_t usual_delay_ns(const struct starvation *starvation)
 {
-    const struct metered_flow *flow = context;
+    const struct metered_flow *flow = CONTAINER_OF(starvation, struct metered_flow, starvation);
     return flow->delay.count ? llround(histogram_percentile(&flow->delay, 0.5)) : TIME_UNKNOWN;
 }
 
@@ -65,7 +65,7 @@ static void watch_flow(struct player_meter *meter, const struct packet_record *r
     struct metered_flow *flow = hash_map_find(&meter->flows, key);
     if (!flow) {
         flow = allocate(1, sizeof *flow);
-        flow->starvation = (struct starvation){ .usual_delay_ns = usual_delay_ns, .context = flow };
+        flow->starvation = (struct starvation){ .usual_delay_ns = usual_delay_ns };
         hash_map_put(&meter->flows, key, flow);
     }
     starvation_add(&flow->starvation, record);

@@ -5,6 +5,7 @@
 
 #include "probes/measure/cause_names.h"
 #include "probes/measure/dropouts.h"
+#include "probes/measure/flow_figures.h"
 #include "probes/measure/headline.h"
 #include "probes/measure/json.h"
 #include "probes/measure/metric.h"
@@ -210,11 +211,14 @@ const json_t *most_starved_flow(const json_t *result, double least_packets)
 char *starvation_text(const json_t *flow)
 {
     double length_ms = ENTRY_VALUE(flow, METRIC_SPELL_LENGTH);
-    return text_format(
+    json_t *whole = flow_unpacked(flow);
+    char *text = text_format(
         "Peer %.0f was starved for %s at %.1f s, by %s", ENTRY_VALUE(flow, METRIC_SPELL_PEER),
         length_ms < 1e3 ? show_ms(length_ms).text : show_with_unit(length_ms / 1e3, " s").text,
         ENTRY_VALUE(flow, METRIC_SPELL_START),
-        blame_summary(json_text_at(flow, "longest_starvation.cause")));
+        blame_summary(json_text_at(whole, "longest_starvation.cause")));
+    json_decref(whole);
+    return text;
 }
 
 /* A game with tics shows for itself what short waits cost it. */
@@ -229,16 +233,18 @@ static void find_starvation(json_t *result, bool ticked)
         headline_worsen(result, level, "%s.", longest);
     struct extreme worst = greatest(result, "flows", METRIC(METRIC_STARVED_RATIO));
     double peer = ENTRY_VALUE(worst.entry, METRIC_SPELL_PEER);
+    json_t *whole = flow_unpacked(worst.entry);
     if (!ticked && !isnan(peer) && worst.value >= FAIR_SHARE)
         headline_worsen(result, level_of_share(worst.value),
                         "Peer %.0f was starved %s of the time, chiefly by %s. The longest wait was "
                         "%s, at %.1f s.",
                         peer, show_share(worst.value).text,
-                        main_cause(json_object_get(worst.entry, "starved_causes")),
+                        main_cause(json_object_get(whole, "starved_causes")),
                         show_ms(ENTRY_VALUE(worst.entry, METRIC_SPELL_LENGTH)).text,
                         ENTRY_VALUE(worst.entry, METRIC_SPELL_START));
     if (level == LEVEL_FAIR)
         headline_worsen(result, level, "%s.", longest);
+    json_decref(whole);
     free(longest);
 }
 
@@ -321,7 +327,7 @@ static struct extreme greatest_loss(const json_t *result)
     json_t *flow;
     json_array_foreach(json_object_get(result, "flows"), index, flow) {
         double sent = ENTRY_VALUE(flow, METRIC_SENT);
-        double away = fmax(json_figure_at(flow, "dropped_while_away"), 0);
+        double away = flow_dropped_while_away(flow);
         double share = ENTRY_VALUE(flow, METRIC_DROP_RATIO);
         if (away > 0)
             share = (share * sent - away) / (sent - away);

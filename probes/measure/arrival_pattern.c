@@ -1,8 +1,17 @@
 #include "probes/measure/arrival_pattern.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum { PHASE_STEPS = 32 };
+#include "bench/core/memory.h"
+
+enum { PHASE_STEPS = 32, RELEASES = BATCH_CLASSES, RECURRENCES };
+
+struct recurrence {
+    bool seen;
+    int64_t last_start_ns;
+    struct histogram intervals;
+};
 
 /* Small chance batches can hide the rhythm of large ones, so each size is timed apart. */
 static const uint64_t batch_class_size[BATCH_CLASSES] = { 2, 3, 5, 9 };
@@ -48,8 +57,11 @@ static void close_window(struct arrival_pattern *pattern, int64_t now_ns)
     }
 }
 
-static void recur(struct recurrence *recurrence, int64_t start_ns)
+static void recur(struct arrival_pattern *pattern, size_t kind, int64_t start_ns)
 {
+    if (!pattern->recurrences)
+        pattern->recurrences = allocate(RECURRENCES, sizeof *pattern->recurrences);
+    struct recurrence *recurrence = &pattern->recurrences[kind];
     if (recurrence->seen && start_ns > recurrence->last_start_ns)
         histogram_add(&recurrence->intervals, start_ns - recurrence->last_start_ns);
     recurrence->seen = true;
@@ -70,7 +82,7 @@ static void close_batch(struct arrival_pattern *pattern)
         pattern->run_start_ns = pattern->batch_start_ns;
     pattern->batch_end_ns = pattern->last.at_ns;
     for (size_t i = 0; i < BATCH_CLASSES && size >= batch_class_size[i]; i++)
-        recur(&pattern->batches[i], pattern->run_start_ns);
+        recur(pattern, i, pattern->run_start_ns);
 }
 
 static bool ends_silence(const struct arrival_pattern *pattern, struct flow_arrival arrival)
@@ -114,7 +126,7 @@ static void judge_batch(struct arrival_pattern *pattern, struct flow_arrival arr
         pattern->after_silence = ends_silence(pattern, arrival);
         pattern->released = is_release(pattern, arrival);
         if (pattern->released)
-            recur(&pattern->releases, arrival.at_ns);
+            recur(pattern, RELEASES, arrival.at_ns);
         pattern->in_batch = 0;
         pattern->batch_start_ns = arrival.at_ns;
     }
@@ -185,18 +197,19 @@ static double regular_period_ns(const struct histogram *intervals, double span_n
 
 double pattern_period_ns(const struct arrival_pattern *pattern)
 {
-    double period_ns = NAN, span_ns = (double)(pattern->last.at_ns - pattern->first_ns);
+    if (!pattern->counts.batches)
+        return NAN;
+    double span_ns = (double)(pattern->last.at_ns - pattern->first_ns);
     /* Releases are the surer sign: a backlog that drains slowly leaves stray batches behind. */
-    if (pattern->counts.batches)
-        period_ns = regular_period_ns(&pattern->releases.intervals, span_ns);
+    double period_ns = regular_period_ns(&pattern->recurrences[RELEASES].intervals, span_ns);
     for (size_t i = 0; i < BATCH_CLASSES && isnan(period_ns); i++)
-        period_ns = regular_period_ns(&pattern->batches[i].intervals, span_ns);
+        period_ns = regular_period_ns(&pattern->recurrences[i].intervals, span_ns);
     return period_ns;
 }
 
 void pattern_release(struct arrival_pattern *pattern)
 {
-    for (size_t i = 0; i < BATCH_CLASSES; i++)
-        histogram_release(&pattern->batches[i].intervals);
-    histogram_release(&pattern->releases.intervals);
+    for (size_t i = 0; pattern->recurrences && i < RECURRENCES; i++)
+        histogram_release(&pattern->recurrences[i].intervals);
+    free(pattern->recurrences);
 }

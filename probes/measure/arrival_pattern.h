@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "bench/core/time.h"
+#include "probes/measure/arrival_block.h"
 #include "probes/measure/histogram.h"
 
 enum {
@@ -21,17 +22,6 @@ struct pattern_counts {
     uint64_t batches;
     uint64_t batched; /* arrivals in them */
     uint64_t largest_batch;
-};
-
-struct flow_arrival {
-    int64_t at_ns;
-    int64_t delay_ns; /* may be TIME_UNKNOWN */
-};
-
-struct recurrence {
-    bool seen;
-    int64_t last_start_ns;
-    struct histogram intervals;
 };
 
 /* Starts zeroed but for `tic_period_ns`, which is 0 if unknown. */
@@ -55,8 +45,8 @@ struct arrival_pattern {
     bool after_silence; /* the batch began by ending one */
     bool released;      /* and its first packet had been held */
     int64_t least_delay_ns;
-    struct recurrence batches[BATCH_CLASSES];
-    struct recurrence releases; /* of packets that were held */
+    /* Of each class of batch, then of releases of packets that were held. NULL before either. */
+    struct recurrence *recurrences;
 };
 
 /* Judges the next block, of at least one arrival. */

@@ -2,24 +2,26 @@
 
 #include <math.h>
 
-#include "probes/measure/json.h"
-#include "probes/measure/metric.h"
-
-void totals_merge(struct arrival_totals *into, const struct arrival_totals *from)
+void packet_totals_merge(struct packet_totals *into, const struct packet_totals *from)
 {
     into->sent += from->sent;
+    into->delivered += from->delivered;
+    into->in_flight += from->in_flight;
     into->duplicated += from->duplicated;
     into->corrupted += from->corrupted;
     into->segments += from->segments;
     into->retransmissions += from->retransmissions;
     into->payload_bytes += from->payload_bytes;
     into->with_causes += from->with_causes;
-    into->jitter_sum_ns += from->jitter_sum_ns;
-    into->jitter_samples += from->jitter_samples;
-    for (size_t i = 0; i < FATE_COUNT; i++)
-        into->fates[i] += from->fates[i];
     for (size_t i = 0; i < CAUSE_COUNT; i++)
         into->cause_ns[i] += from->cause_ns[i];
+    reason_sums_merge(&into->drops, from->drops);
+}
+
+void timing_totals_merge(struct timing_totals *into, const struct timing_totals *from)
+{
+    into->jitter_sum_ns += from->jitter_sum_ns;
+    into->jitter_samples += from->jitter_samples;
     histogram_merge(&into->delay, &from->delay);
     histogram_merge(&into->gap, &from->gap);
 
@@ -31,89 +33,61 @@ void totals_merge(struct arrival_totals *into, const struct arrival_totals *from
         into->pattern.largest_batch = from->pattern.largest_batch;
 }
 
-void totals_release(struct arrival_totals *totals)
+void timing_totals_release(struct timing_totals *totals)
 {
     histogram_release(&totals->delay);
     histogram_release(&totals->gap);
 }
 
-static json_t *count(uint64_t value)
+static double ratio(double part, double whole)
 {
-    return json_integer((json_int_t)value);
+    return whole > 0 ? part / whole : NAN;
 }
 
-static json_t *ratio(double part, double whole)
+static void describe_fates(const struct packet_totals *totals, struct flow_figures *figures)
 {
-    return json_figure(whole > 0 ? part / whole : NAN);
-}
-
-static void write_fates(const struct arrival_totals *totals, json_t *object)
-{
-    json_t *dropped = json_object();
-    uint64_t drops = 0;
-    for (enum fate fate = FATE_FIRST_DROP; fate < FATE_COUNT; fate++) {
-        if (totals->fates[fate])
-            json_object_set_new(dropped, fate_name(fate), count(totals->fates[fate]));
-        drops += totals->fates[fate];
+    double drops = 0;
+    figures->drop_reasons = (uint8_t)reason_sums_count(totals->drops);
+    for (size_t i = 0; i < figures->drop_reasons; i++) {
+        figures->reasons[i] = totals->drops->items[i];
+        drops += totals->drops->items[i].amount;
     }
-    metric_store(object, METRIC_SENT, count(totals->sent));
-    metric_store(object, METRIC_DUPLICATED, count(totals->duplicated));
-    metric_store(object, METRIC_DELIVERED, count(totals->fates[FATE_DELIVERED]));
-    metric_store(object, METRIC_IN_FLIGHT, count(totals->fates[FATE_IN_FLIGHT]));
-    metric_store(object, METRIC_DROPPED, dropped);
-    metric_store(object, METRIC_DROP_RATIO,
-                 ratio((double)drops, (double)(drops + totals->fates[FATE_DELIVERED])));
-    metric_store(object, METRIC_CORRUPTED, count(totals->corrupted));
-    metric_store(object, METRIC_RETRANSMISSIONS,
-                 totals->segments ? count(totals->retransmissions) : json_null());
+    figures->sent = (double)totals->sent;
+    figures->duplicated = (double)totals->duplicated;
+    figures->delivered = (double)totals->delivered;
+    figures->in_flight = (double)totals->in_flight;
+    figures->drop_ratio = ratio(drops, drops + figures->delivered);
+    figures->corrupted = (double)totals->corrupted;
+    figures->retransmissions = totals->segments ? (double)totals->retransmissions : NAN;
 }
 
-static json_t *causes_json(const struct arrival_totals *totals)
+void packet_totals_describe(const struct packet_totals *totals, struct arrival_rates rates,
+                            struct flow_figures *figures)
 {
-    json_t *causes = json_object();
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        json_object_set_new(causes, cause_name(cause),
-                            ratio(totals->cause_ns[cause] / 1e6, (double)totals->with_causes));
-    return causes;
+    describe_fates(totals, figures);
+    figures->packets_per_tic = ratio(rates.datagrams, rates.clock_ticks);
+    figures->air_frames = totals->air_frames ? (double)totals->air_frames : NAN;
+    figures->goodput_bps = ratio(8 * (double)totals->payload_bytes, rates.seconds);
+    for (size_t i = 0; i < CAUSE_COUNT; i++)
+        figures->delay_causes_ms[i] = ratio(totals->cause_ns[i] / 1e6, (double)totals->with_causes);
 }
 
-static json_t *per_tic_json(const struct pattern_counts *pattern)
+void timing_totals_describe(const struct timing_totals *totals, struct arrival_rates rates,
+                            struct flow_figures *figures)
 {
+    figures->delay_ms = histogram_distribution(&totals->delay, NS_PER_MS);
+    figures->gap_ms = histogram_distribution(&totals->gap, NS_PER_MS);
+    figures->jitter_ms = ratio(totals->jitter_sum_ns / 1e6, (double)totals->jitter_samples);
+
+    const struct pattern_counts *pattern = &totals->pattern;
     uint64_t tics = 0;
     for (size_t i = 0; i < PER_TIC_CLASSES; i++)
         tics += pattern->tics_with[i];
-    if (!tics)
-        return json_null();
-    json_t *shares = json_array();
     for (size_t i = 0; i < PER_TIC_CLASSES; i++)
-        json_array_append_new(shares, ratio((double)pattern->tics_with[i], (double)tics));
-    return shares;
-}
-
-static void write_batches(const struct arrival_totals *totals, double period_ns, json_t *object)
-{
-    const struct pattern_counts *pattern = &totals->pattern;
+        figures->arrivals_per_tic[i] = ratio((double)pattern->tics_with[i], (double)tics);
     bool measured = totals->gap.count > 0;
-    metric_store(object, METRIC_BATCH_COUNT, measured ? count(pattern->batches) : json_null());
-    metric_store(object, METRIC_BATCH_MEAN,
-                 ratio((double)pattern->batched, (double)pattern->batches));
-    metric_store(object, METRIC_BATCH_MAX, measured ? count(pattern->largest_batch) : json_null());
-    metric_store(object, METRIC_BATCH_PERIOD, json_figure(period_ns / 1e6));
-}
-
-void totals_write(const struct arrival_totals *totals, struct arrival_rates rates, json_t *object)
-{
-    write_fates(totals, object);
-    metric_store(object, METRIC_PACKETS_PER_TIC,
-                 ratio((double)totals->datagrams, rates.clock_ticks));
-    metric_store(object, METRIC_AIR_FRAMES,
-                 totals->air_frames ? count(totals->air_frames) : json_null());
-    metric_store(object, METRIC_GOODPUT, ratio(8 * (double)totals->payload_bytes, rates.seconds));
-    metric_store(object, METRIC_DELAY, histogram_json(&totals->delay, NS_PER_MS));
-    metric_store(object, METRIC_DELAY_CAUSES, causes_json(totals));
-    metric_store(object, METRIC_GAP, histogram_json(&totals->gap, NS_PER_MS));
-    metric_store(object, METRIC_JITTER,
-                 ratio(totals->jitter_sum_ns / 1e6, (double)totals->jitter_samples));
-    metric_store(object, METRIC_ARRIVALS_PER_TIC, per_tic_json(&totals->pattern));
-    write_batches(totals, rates.batch_period_ns, object);
+    figures->batch_count = measured ? (double)pattern->batches : NAN;
+    figures->batch_mean = ratio((double)pattern->batched, (double)pattern->batches);
+    figures->batch_max = measured ? (double)pattern->largest_batch : NAN;
+    figures->batch_period_ms = rates.batch_period_ns / 1e6;
 }

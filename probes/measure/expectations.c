@@ -171,8 +171,8 @@ static bool covers_flow(const struct metric_selector *selector, const json_t *fl
     const char *sender = json_string_value(json_object_get(flow, "from"));
     const char *receiver = json_string_value(json_object_get(flow, "to"));
     bool named = sender && receiver;
-    double from = json_figure_at(flow, named ? "from_endpoint" : "from");
-    double to = json_figure_at(flow, named ? "to_endpoint" : "to");
+    double from = named ? json_figure_at(flow, "from_endpoint") : ENTRY_VALUE(flow, METRIC_FROM);
+    double to = named ? json_figure_at(flow, "to_endpoint") : ENTRY_VALUE(flow, METRIC_TO);
     if (named)
         snprintf(whose, METRIC_NAME_BYTES, " from %s to %s", sender, receiver);
     else

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "bench/core/memory.h"
-#include "probes/measure/json.h"
+#include "bench/core/time.h"
 
 enum {
     OCTAVE_BITS = 7,
@@ -86,29 +86,78 @@ static unsigned bits_lost(unsigned shift)
     return shift > PLACE_BITS ? shift - PLACE_BITS : 0;
 }
 
-void histogram_add(struct histogram *histogram, int64_t value)
+/* Puts `count` values that are all the same in their bucket. */
+static inline void file_values(struct histogram *histogram, int64_t value, uint64_t count)
 {
-    if (value < 0)
-        value = 0;
-    if (!histogram->count++)
-        histogram->origin = histogram->min = histogram->max = value;
-    histogram->min = value < histogram->min ? value : histogram->min;
-    histogram->max = value > histogram->max ? value : histogram->max;
-    double offset = (double)(value - histogram->origin);
-    histogram->sum += offset;
-    histogram->squares += offset * offset;
-
     uint64_t bits = value >> VALUE_BITS ? (UINT64_C(1) << VALUE_BITS) - 1 : (uint64_t)value;
     unsigned shift = (unsigned)(63 - OCTAVE_BITS - __builtin_clzll(bits | 1U << OCTAVE_BITS));
     uint16_t place = (uint16_t)((bits & ((UINT64_C(1) << shift) - 1)) >> bits_lost(shift));
     bucket_merge(bucket_at(histogram, ((size_t)shift << OCTAVE_BITS) + (bits >> shift)),
-                 (struct bucket){ 1, place, (uint16_t)~place });
+                 (struct bucket){ count < UINT32_MAX ? (uint32_t)count : UINT32_MAX, place,
+                                  (uint16_t)~place });
+}
+
+/* From here on its values are in buckets. */
+static void spread_out(struct histogram *histogram)
+{
+    if (histogram->count && !histogram->page_count)
+        file_values(histogram, histogram->origin, histogram->count);
+}
+
+/* Counts values for as long as all are equal, and so need no buckets. Returns how many were. */
+static size_t add_while_equal(struct histogram *histogram, const int64_t *values, size_t count)
+{
+    if (!histogram->count)
+        histogram->origin = histogram->min = histogram->max = time_max(values[0], 0);
+    size_t equal = 0;
+    while (equal < count && time_max(values[equal], 0) == histogram->origin)
+        equal++;
+    histogram->count += equal;
+    if (equal < count)
+        spread_out(histogram);
+    return equal;
+}
+
+static inline void add_values(struct histogram *histogram, const int64_t *values, size_t count)
+{
+    size_t first = histogram->page_count ? 0 : add_while_equal(histogram, values, count);
+    /* In locals, which the compiler can keep in registers. */
+    int64_t origin = histogram->origin, min = histogram->min, max = histogram->max;
+    double sum = histogram->sum, squares = histogram->squares;
+    for (size_t i = first; i < count; i++) {
+        int64_t value = time_max(values[i], 0);
+        min = time_min(min, value);
+        max = time_max(max, value);
+        double offset = (double)(value - origin);
+        sum += offset;
+        squares += offset * offset;
+        file_values(histogram, value, 1);
+    }
+    histogram->count += count - first;
+    histogram->min = min;
+    histogram->max = max;
+    histogram->sum = sum;
+    histogram->squares = squares;
+}
+
+void histogram_add(struct histogram *histogram, int64_t value)
+{
+    add_values(histogram, &value, 1);
+}
+
+void histogram_add_each(struct histogram *histogram, const int64_t *values, size_t count)
+{
+    if (count)
+        add_values(histogram, values, count);
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
     if (!from->count)
         return;
+    spread_out(into);
+    if (!from->page_count)
+        file_values(into, from->origin, from->count);
     if (!into->count) {
         into->origin = from->origin;
         into->min = from->min;
@@ -156,11 +205,13 @@ static double value_at(const struct histogram *histogram, size_t index, uint16_t
     unsigned octave = (unsigned)(index >> OCTAVE_BITS), shift = octave ? octave - 1 : 0;
     uint64_t start = (index - ((size_t)shift << OCTAVE_BITS)) << shift;
     double value = (double)(start + ((uint64_t)place << bits_lost(shift)));
-    return fmax(value, (double)histogram->min);
+    return value > (double)histogram->min ? value : (double)histogram->min;
 }
 
 void histogram_each(const struct histogram *histogram, bucket_visitor *visit, void *context)
 {
+    if (histogram->count && !histogram->page_count)
+        visit(context, (double)histogram->min, (double)histogram->min, histogram->count);
     for (size_t start = first_index(histogram); start < end_index(histogram);
          start += PAGE_BUCKETS) {
         const struct histogram_page *page = page_of(histogram, start);
@@ -174,6 +225,16 @@ void histogram_each(const struct histogram *histogram, bucket_visitor *visit, vo
     }
 }
 
+/* Its values are taken to lie evenly between its least and its greatest. `rank` counts from 1. */
+static double value_in_bucket(const struct histogram *histogram, size_t index, struct bucket bucket,
+                              uint64_t rank)
+{
+    double least = value_at(histogram, index, (uint16_t)~bucket.not_least);
+    double most = value_at(histogram, index, bucket.most);
+    return rank >= bucket.count ? most
+                                : least + (most - least) * (double)(rank - 1) / (bucket.count - 1);
+}
+
 /* A walk up the buckets, which goes on from one percentile to the next higher. */
 struct search {
     size_t index;
@@ -182,27 +243,21 @@ struct search {
 
 static double search_on(const struct histogram *histogram, struct search *search, double share)
 {
+    if (!histogram->page_count)
+        return histogram->count ? (double)histogram->max : NAN;
     /* The margin keeps 95% of 100 from rounding up to the 96th. */
-    double rank = fmax(1, ceil(share * (double)histogram->count - 1e-7));
-    if (!histogram->count)
-        return NAN;
-    while (rank < (double)histogram->count && search->index < end_index(histogram)) {
-        const struct histogram_page *page = page_of(histogram, search->index);
-        if (!page) {
-            search->index += PAGE_BUCKETS;
-            continue;
+    uint64_t rank = (uint64_t)fmax(1, ceil(share * (double)histogram->count - 1e-7));
+    size_t index = search->index, end = rank < histogram->count ? end_index(histogram) : 0;
+    uint64_t below = search->below;
+    for (; index < end; index += PAGE_BUCKETS - index % PAGE_BUCKETS) {
+        const struct histogram_page *page = page_of(histogram, index);
+        for (size_t i = index % PAGE_BUCKETS; page && i < PAGE_BUCKETS; i++) {
+            if (below + page->buckets[i].count >= rank) {
+                *search = (struct search){ index - index % PAGE_BUCKETS + i, below };
+                return value_in_bucket(histogram, search->index, page->buckets[i], rank - below);
+            }
+            below += page->buckets[i].count;
         }
-        struct bucket bucket = page->buckets[search->index % PAGE_BUCKETS];
-        if (search->below + bucket.count >= (uint64_t)rank) {
-            double least = value_at(histogram, search->index, (uint16_t)~bucket.not_least);
-            double most = value_at(histogram, search->index, bucket.most);
-            double place = rank - (double)search->below;
-            return place >= bucket.count
-                       ? most
-                       : least + (most - least) * (place - 1) / (bucket.count - 1);
-        }
-        search->below += bucket.count;
-        search->index++;
     }
     return (double)histogram->max;
 }
@@ -212,26 +267,38 @@ double histogram_percentile(const struct histogram *histogram, double share)
     return search_on(histogram, &(struct search){ .index = first_index(histogram) }, share);
 }
 
-json_t *histogram_json(const struct histogram *histogram, int64_t unit)
+struct distribution histogram_distribution(const struct histogram *histogram, int64_t unit)
 {
     struct search search = { .index = first_index(histogram) };
-    double p50 = search_on(histogram, &search, 0.5);
-    double p95 = search_on(histogram, &search, 0.95);
-    double p99 = search_on(histogram, &search, 0.99);
-    const struct {
-        const char *key;
-        double value;
-    } figures[] = {
-        { "mean", histogram_mean(histogram) },
-        { "stddev", histogram_deviation(histogram) },
-        { "min", histogram->count ? (double)histogram->min : NAN },
-        { "p50", p50 },
-        { "p95", p95 },
-        { "p99", p99 },
-        { "max", histogram->count ? (double)histogram->max : NAN },
+    struct distribution figures = {
+        .mean = histogram_mean(histogram) / (double)unit,
+        .stddev = histogram_deviation(histogram) / (double)unit,
+        .min = histogram->count ? (double)histogram->min / (double)unit : NAN,
+        .max = histogram->count ? (double)histogram->max / (double)unit : NAN,
     };
-    json_t *object = json_object();
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        json_object_set_new(object, figures[i].key, json_figure(figures[i].value / (double)unit));
-    return object;
+    figures.p50 = search_on(histogram, &search, 0.5) / (double)unit;
+    figures.p95 = search_on(histogram, &search, 0.95) / (double)unit;
+    figures.p99 = search_on(histogram, &search, 0.99) / (double)unit;
+    return figures;
+}
+
+void distribution_write(const struct distribution *figures, const char *key, struct json_sink *sink)
+{
+    sink->open(sink, key, JSON_OBJECT);
+    sink->figure(sink, "mean", figures->mean);
+    sink->figure(sink, "stddev", figures->stddev);
+    sink->figure(sink, "min", figures->min);
+    sink->figure(sink, "p50", figures->p50);
+    sink->figure(sink, "p95", figures->p95);
+    sink->figure(sink, "p99", figures->p99);
+    sink->figure(sink, "max", figures->max);
+    sink->close(sink, JSON_OBJECT);
+}
+
+json_t *histogram_json(const struct histogram *histogram, int64_t unit)
+{
+    struct distribution figures = histogram_distribution(histogram, unit);
+    struct tree_sink tree = tree_sink_start();
+    distribution_write(&figures, NULL, &tree.sink);
+    return tree.open[0];
 }

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "bench/core/text.h"
+#include "probes/measure/flow_figures.h"
+#include "probes/measure/text_sink.h"
 
 json_t *json_figure(double value)
 {
@@ -61,29 +63,43 @@ const char *json_text_at(const json_t *root, const char *path)
     return text ? text : "";
 }
 
-struct json_output {
-    FILE *stream;
-    size_t used;
-    char bytes[16384];
-};
-
-static int gather(const char *bytes, size_t size, void *context)
+static void put_value(struct json_sink *sink, const char *key, json_t *value)
 {
-    struct json_output *output = context;
-    if (size > sizeof output->bytes - output->used) {
-        fwrite(output->bytes, 1, output->used, output->stream);
-        fwrite(bytes, 1, size, output->stream);
-        output->used = 0;
-        return ferror(output->stream) ? -1 : 0;
+    if (flow_is_packed(value)) {
+        packed_flow_write(value, sink);
+    } else if (json_is_object(value)) {
+        const char *name;
+        json_t *member;
+        sink->open(sink, key, JSON_OBJECT);
+        json_object_foreach(value, name, member)
+            put_value(sink, name, member);
+        sink->close(sink, JSON_OBJECT);
+    } else if (json_is_array(value)) {
+        sink->open(sink, key, JSON_ARRAY);
+        for (size_t i = 0, count = json_array_size(value); i < count; i++)
+            put_value(sink, NULL, json_array_get(value, i));
+        sink->close(sink, JSON_ARRAY);
+    } else if (value) {
+        sink->scalar(sink, key, value);
     }
-    memcpy(output->bytes + output->used, bytes, size);
-    output->used += size;
+}
+
+void json_write_with(const json_t *json, json_dump_callback_t take, void *context, size_t flags)
+{
+    struct text_sink text;
+    text_sink_start(&text, take, context, flags);
+    put_value(&text.sink, NULL, (json_t *)json);
+    text_sink_flush(&text);
+}
+
+static int write_to_stream(const char *bytes, size_t size, void *stream)
+{
+    if (!ferror(stream))
+        fwrite(bytes, 1, size, stream);
     return 0;
 }
 
 void json_write(const json_t *json, FILE *stream, size_t flags)
 {
-    struct json_output output = { .stream = stream };
-    json_dump_callback(json, gather, &output, flags);
-    fwrite(output.bytes, 1, output.used, stream);
+    json_write_with(json, write_to_stream, stream, flags);
 }

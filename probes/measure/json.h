@@ -18,7 +18,8 @@ json_t *json_at(const json_t *root, const char *path);
 double json_figure_at(const json_t *root, const char *path);
 /* The string there, or "". */
 const char *json_text_at(const json_t *root, const char *path);
-/* As json_dumpf, but quicker: that locks the stream for every comma. */
+/* As json_dumpf and json_dump_callback, but quicker, and they unpack flows. See text_sink.h. */
 void json_write(const json_t *json, FILE *stream, size_t flags);
+void json_write_with(const json_t *json, json_dump_callback_t take, void *context, size_t flags);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "bench/core/memory.h"
 #include "bench/core/text.h"
+#include "probes/measure/flow_figures.h"
 #include "probes/measure/json.h"
 
 const char *statistic_name(enum statistic statistic)
@@ -170,6 +171,8 @@ static double sum_of_members(json_t *family)
 double metric_entry_value(struct metric metric, const json_t *entry)
 {
     const struct metric_row *row = &metric_table[metric.id];
+    if (flow_is_packed(entry))
+        return packed_flow_value(entry, metric);
     if (row->derive) {
         double value = row->derive(entry);
         return isfinite(value) ? value : NAN;

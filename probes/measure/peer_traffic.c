@@ -188,28 +188,25 @@ static uint32_t sufferer(const struct peer_traffic *traffic, struct finished_flo
     return lead > 0 || (lead == 0 && flow.to == 1) ? flow.from : flow.to;
 }
 
-static json_t *cut_off_json(const struct starved_spell *spell)
+static double cut_off_s(const struct starved_spell *spell)
 {
     /* Never 0, which is how an expectation says "none". */
-    return spell ? json_real(time_to_s(time_max(spell->from_ns, 1))) : json_null();
+    return spell ? time_to_s(time_max(spell->from_ns, 1)) : NAN;
 }
 
-void peer_traffic_write_flow(const struct peer_traffic *traffic, struct finished_flow flow,
-                             json_t *object)
+void peer_traffic_describe_flow(const struct peer_traffic *traffic, struct finished_flow flow,
+                                struct flow_figures *figures)
 {
     const struct starvation *starvation = flow.starvation;
     const struct starved_spell *spell = &starvation->longest;
-    bool counts = !is_incidental(traffic, &flow);
-    metric_store(
-        object, METRIC_CUT_OFF,
-        cut_off_json(counts && starvation_is_cut_off(starvation) ? &starvation->last : NULL));
-    json_object_set_new(
-        object, "longest_starvation",
-        !counts || !spell->length_ns
-            ? json_null()
-            : json_pack("{sI sf sf ss sI}", "peer", (json_int_t)sufferer(traffic, flow), "at_s",
-                        time_to_s(spell->from_ns), "length_ms", time_to_ms(spell->length_ns),
-                        "cause", blame_name(spell->cause), "packets", (json_int_t)spell->packets));
+    bool counts = !is_incidental(traffic, &flow), starved = counts && spell->length_ns;
+    figures->cut_off_s =
+        cut_off_s(counts && starvation_is_cut_off(starvation) ? &starvation->last : NULL);
+    figures->spell_peer = starved ? (double)sufferer(traffic, flow) : NAN;
+    figures->spell_at_s = starved ? time_to_s(spell->from_ns) : NAN;
+    figures->spell_length_ms = starved ? time_to_ms(spell->length_ns) : NAN;
+    figures->spell_packets = starved ? (double)spell->packets : NAN;
+    figures->spell_cause = (uint8_t)spell->cause;
 }
 
 static json_t *moment_json(int64_t ns)
@@ -240,7 +237,7 @@ json_t *peer_traffic_json(const struct peer_traffic *traffic)
                                                                  peer->first_heard_from_ns)));
         metric_store(entry, METRIC_LAST_HEARD, moment_json(peer->last_heard_ns));
         metric_store(entry, METRIC_STARVED_RATIO, json_figure(peer->starved_ratio));
-        metric_store(entry, METRIC_CUT_OFF, cut_off_json(peer->cut_off));
+        metric_store(entry, METRIC_CUT_OFF, json_figure(cut_off_s(peer->cut_off)));
         json_object_set_new(entry, "cut_off_cause",
                             json_text(peer->cut_off ? blame_name(peer->cut_off->cause) : NULL));
         metric_store(entry, METRIC_UP_RATE, rate_json(peer, peer->bytes_up));

@@ -29,9 +29,9 @@ void peer_traffic_finish(struct peer_traffic *traffic, const struct finished_flo
 /* Until when the flow's last silence was the network's doing; TIME_UNKNOWN if it was not. */
 int64_t peer_traffic_withheld_until(const struct peer_traffic *traffic, struct finished_flow flow,
                                     const struct starvation *reverse, int64_t end_ns);
-/* Adds `cut_off_s` and `longest_starvation`. */
-void peer_traffic_write_flow(const struct peer_traffic *traffic, struct finished_flow flow,
-                             json_t *object);
+/* Fills in `cut_off_s` and the longest starvation. */
+void peer_traffic_describe_flow(const struct peer_traffic *traffic, struct finished_flow flow,
+                                struct flow_figures *figures);
 /* An object for each peer. */
 json_t *peer_traffic_json(const struct peer_traffic *traffic);
 

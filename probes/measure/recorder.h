@@ -40,6 +40,7 @@ struct recorder_setup {
     bool every_peer_plays; /* each is a program that was started, though a host may only serve */
     bool rate_assumed;     /* nobody gave `tic_period_ns`, so it holds only if tics are seen */
     bool plots;            /* keep series.json's data too */
+    bool packs_flows;      /* see flow_figures.h */
     const char *const *medium_names; /* ends with NULL; given to have stalls put down to media */
 };
 

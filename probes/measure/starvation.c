@@ -11,12 +11,13 @@ enum { OWED_KEPT = 64, ICMP_UNREACHABLE = 3, ICMP_TIME_EXCEEDED = 11, ICMP6_FIRS
 
 /* Those sent since the newest that arrived, by time of sending: the earliest, and the last. */
 struct owed_packets {
+    uint64_t unlisted;
+    size_t capacity;
     struct owed_packet {
         int64_t sent_ns;
         unsigned blame;
         bool travelling; /* as the run ended */
-    } items[OWED_KEPT];
-    uint64_t unlisted;
+    } items[];
 };
 
 /* The part of a packet's delay that is most beyond the usual. */
@@ -33,10 +34,22 @@ static unsigned main_delay(const struct packet_record *record, int64_t usual_ns)
     return most;
 }
 
+static void make_room(struct starvation *starvation)
+{
+    struct owed_packets *old = starvation->owed;
+    if (old && (starvation->owed_count < old->capacity || old->capacity == OWED_KEPT))
+        return;
+    size_t capacity = old ? 2 * old->capacity : 2;
+    starvation->owed = allocate(1, sizeof *old + capacity * sizeof *old->items);
+    if (old)
+        memcpy(starvation->owed, old, sizeof *old + old->capacity * sizeof *old->items);
+    starvation->owed->capacity = capacity;
+    free(old);
+}
+
 static void owe(struct starvation *starvation, struct owed_packet packet)
 {
-    if (!starvation->owed)
-        starvation->owed = allocate(1, sizeof *starvation->owed);
+    make_room(starvation);
     struct owed_packet *items = starvation->owed->items;
     if (starvation->owed_count == OWED_KEPT) {
         starvation->owed->unlisted++;
@@ -79,10 +92,11 @@ static int64_t starved_from_ns(const struct starvation *starvation, int64_t due_
 }
 
 /* The wait until this packet was due goes to those before it, and the rest to its own delay. */
-static void end_wait(struct starvation *starvation, const struct packet_record *record,
-                     int64_t first_owed_ns, size_t settled)
+__attribute__((noinline)) static void end_wait(struct starvation *starvation,
+                                               const struct packet_record *record,
+                                               int64_t first_owed_ns, size_t settled)
 {
-    int64_t usual_ns = starvation->usual_delay_ns(starvation->context);
+    int64_t usual_ns = starvation->usual_delay_ns(starvation);
     if (usual_ns == TIME_UNKNOWN || !starvation->has_arrival)
         usual_ns = record->cause_ns[CAUSE_WIRE];
     int64_t from_ns = starved_from_ns(starvation, first_owed_ns + usual_ns);
@@ -94,15 +108,15 @@ static void end_wait(struct starvation *starvation, const struct packet_record *
     unsigned loss = settled ? main_blame(starvation->owed, settled) : BLAME_UNKNOWN;
     if (loss == BLAME_UNKNOWN)
         loss = delay;
-    starved_totals_charge(&starvation->totals, delay, (double)late_ns);
-    starved_totals_charge(&starvation->totals, loss, (double)(length_ns - late_ns));
+    reason_sums_add(&starvation->totals.by_cause_ns, delay, (double)late_ns);
+    reason_sums_add(&starvation->totals.by_cause_ns, loss, (double)(length_ns - late_ns));
     uint64_t packets = settled + (settled ? starvation->owed->unlisted : 0) + 1;
     add_spell(starvation,
               (struct starved_spell){ from_ns, length_ns, 2 * late_ns > length_ns ? delay : loss,
                                       packets });
 }
 
-static void note_arrival(struct starvation *starvation, const struct packet_record *record)
+static inline void note_arrival(struct starvation *starvation, const struct packet_record *record)
 {
     size_t settled = 0;
     while (settled < starvation->owed_count &&
@@ -114,7 +128,7 @@ static void note_arrival(struct starvation *starvation, const struct packet_reco
         end_wait(starvation, record, first_owed_ns, settled);
     if (settled) {
         struct owed_packet *items = starvation->owed->items;
-        starvation->owed_count -= settled;
+        starvation->owed_count -= (uint32_t)settled;
         starvation->owed->unlisted = 0;
         memmove(items, items + settled, starvation->owed_count * sizeof *items);
     }
@@ -183,25 +197,39 @@ static bool is_udp_over_ipv4(const struct packet_record *record)
     return record->size >= UDP4_HEADER_BYTES && ip[0] >> 4 == 4 && ip[9] == PROTOCOL_UDP;
 }
 
+static void note_data(struct starvation *starvation, const struct packet_record *record)
+{
+    if (!starvation->has_data || record->sent_ns < starvation->first_sent_ns)
+        starvation->first_sent_ns = record->sent_ns;
+    starvation->has_data = true;
+}
+
+/* Deals with a TCP segment or an ICMP error. False for any other packet. */
+__attribute__((noinline)) static bool add_unless_datagram(struct starvation *starvation,
+                                                          const struct packet_record *record)
+{
+    struct seen_segment segment = { 0 };
+    struct ip_view view;
+    if (!frame_parse(record->frame, record->size, &view))
+        return false;
+    if (!seen_segment_parse(&view, &segment))
+        return is_icmp_error(&view);
+    if (segment.size || segment.syn) {
+        note_data(starvation, record);
+        add_segment(starvation, record, &view, &segment);
+    }
+    return true;
+}
+
 void starvation_add(struct starvation *starvation, const struct packet_record *record)
 {
     if (!record->cause_ns || record->sent_ns == TIME_UNKNOWN)
         return;
     starvation->totals.measured = true;
-    struct seen_segment segment = { 0 };
-    struct ip_view view;
-    if (record->frame && !is_udp_over_ipv4(record) &&
-        frame_parse(record->frame, record->size, &view)) {
-        if (seen_segment_parse(&view, &segment) ? !segment.size && !segment.syn
-                                                : is_icmp_error(&view))
-            return;
-    }
-    if (!starvation->has_data || record->sent_ns < starvation->first_sent_ns)
-        starvation->first_sent_ns = record->sent_ns;
-    starvation->has_data = true;
-    if (segment.size || segment.syn)
-        add_segment(starvation, record, &view, &segment);
-    else if (has_arrived(record))
+    if (record->frame && !is_udp_over_ipv4(record) && add_unless_datagram(starvation, record))
+        return;
+    note_data(starvation, record);
+    if (has_arrived(record))
         note_arrival(starvation, record);
     else if (!starvation->has_arrival || record->sent_ns > starvation->newest_sent_ns)
         note_missing(starvation, record);
@@ -209,7 +237,7 @@ void starvation_add(struct starvation *starvation, const struct packet_record *r
 
 void starvation_finish(struct starvation *starvation, int64_t end_ns)
 {
-    int64_t usual_ns = time_max(starvation->usual_delay_ns(starvation->context), 0);
+    int64_t usual_ns = time_max(starvation->usual_delay_ns(starvation), 0);
     int64_t until_ns = starvation->last_arrival_ns;
     size_t count = starvation->owed_count;
     unsigned cause = count ? main_blame(starvation->owed, count) : BLAME_UNKNOWN;
@@ -223,8 +251,8 @@ void starvation_finish(struct starvation *starvation, int64_t end_ns)
                                                    count + starvation->owed->unlisted };
     }
     if (starvation->last.length_ns >= LEAST_STARVATION_NS) {
-        starved_totals_charge(&starvation->totals, starvation->last.cause,
-                              (double)starvation->last.length_ns);
+        reason_sums_add(&starvation->totals.by_cause_ns, starvation->last.cause,
+                        (double)starvation->last.length_ns);
         add_spell(starvation, starvation->last);
     }
     starvation->totals.active_ns = fmax((double)(until_ns - starvation->first_sent_ns - usual_ns),

@@ -13,20 +13,18 @@ struct starved_spell {
     uint64_t packets; /* that were owed meanwhile */
 };
 
-/* Starts zeroed but for `usual_delay_ns` and its `context`. */
+/* Starts zeroed but for `usual_delay_ns`. */
 struct starvation {
-    /* The median so far, or TIME_UNKNOWN. It is asked for only after a long silence. */
-    int64_t (*usual_delay_ns)(const void *context);
-    const void *context;
-
     bool has_data, has_arrival; /* bare acknowledgements and ICMP errors are no data */
+    uint32_t owed_count;
     int64_t first_sent_ns, first_arrival_ns, last_arrival_ns;
     int64_t newest_sent_ns, least_delay_ns; /* of those that arrived */
-    size_t owed_count;
-    struct owed_packets *owed; /* NULL until one fails to arrive */
-    struct tcp_order *tcp;     /* NULL until a segment is seen */
+    struct owed_packets *owed;              /* NULL until one fails to arrive */
+    struct tcp_order *tcp;                  /* NULL until a segment is seen */
     struct starved_totals totals;
     struct starved_spell longest;
+    /* The median so far, or TIME_UNKNOWN. It is asked for only after a long silence. */
+    int64_t (*usual_delay_ns)(const struct starvation *starvation);
 
     /* After starvation_finish: the wait that never ended, however short. No packets if none. */
     struct starved_spell last;

@@ -2,17 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
-
-#include "bench/core/memory.h"
-#include "probes/measure/json.h"
-#include "probes/measure/metric.h"
-
-void starved_totals_charge(struct starved_totals *totals, unsigned blame, double ns)
-{
-    if (!totals->by_cause_ns)
-        totals->by_cause_ns = allocate(BLAME_COUNT, sizeof *totals->by_cause_ns);
-    totals->by_cause_ns[blame] += ns;
-}
+#include <string.h>
 
 void starved_totals_merge(struct starved_totals *into, const struct starved_totals *from)
 {
@@ -20,8 +10,7 @@ void starved_totals_merge(struct starved_totals *into, const struct starved_tota
     into->active_ns += from->active_ns;
     into->starved_ns += from->starved_ns;
     histogram_merge(&into->lengths, &from->lengths);
-    for (unsigned blame = 0; from->by_cause_ns && blame < BLAME_COUNT; blame++)
-        starved_totals_charge(into, blame, from->by_cause_ns[blame]);
+    reason_sums_merge(&into->by_cause_ns, from->by_cause_ns);
 }
 
 double starved_totals_ratio(const struct starved_totals *totals)
@@ -31,38 +20,33 @@ double starved_totals_ratio(const struct starved_totals *totals)
     return totals->starved_ns > 0 ? totals->starved_ns / totals->active_ns : 0;
 }
 
-static json_t *causes_json(const struct starved_totals *totals)
+/* Blames that have one name have one share. */
+static void add_share(struct flow_figures *figures, unsigned blame, double share)
 {
-    json_t *shares = json_object();
-    for (unsigned blame = 0; totals->by_cause_ns && blame < BLAME_COUNT; blame++) {
-        double share = totals->by_cause_ns[blame] / totals->starved_ns;
-        double before = json_number_value(json_object_get(shares, blame_name(blame)));
-        if (share > 0)
-            json_object_set_new(shares, blame_name(blame), json_real(fmin(before + share, 1)));
+    struct reason_sum *item = figures->reasons + figures->drop_reasons;
+    const struct reason_sum *end = item + figures->starved_causes;
+    while (item < end && strcmp(blame_name(item->reason), blame_name(blame)) != 0)
+        item++;
+    if (item == end) {
+        *item = (struct reason_sum){ blame, 0 };
+        figures->starved_causes++;
     }
-    return shares;
+    item->amount = fmin(item->amount + share, 1);
 }
 
-/* A flow that never starved has lengths of 0, so that it passes a limit on them. */
-static json_t *lengths_json(const struct starved_totals *totals)
+void starved_totals_describe(const struct starved_totals *totals, struct flow_figures *figures)
 {
-    json_t *lengths = histogram_json(&totals->lengths, NS_PER_MS), *unused;
-    if (!totals->measured || totals->lengths.count)
-        return lengths;
-    json_t *zero = json_real(0);
-    const char *key;
-    json_object_foreach(lengths, key, unused)
-        json_object_set(lengths, key, zero);
-    json_decref(zero);
-    return lengths;
-}
-
-void starved_totals_write(const struct starved_totals *totals, json_t *object)
-{
-    metric_store(object, METRIC_STARVED_LENGTH, lengths_json(totals));
-    metric_store(object, METRIC_STARVED_RATIO, json_figure(starved_totals_ratio(totals)));
-    metric_store(object, METRIC_STARVED_CAUSES,
-                 totals->measured ? causes_json(totals) : json_null());
+    /* A flow that never starved has lengths of 0, so that it passes a limit on them. */
+    figures->starved_ms = totals->measured && !totals->lengths.count
+                              ? (struct distribution){ 0 }
+                              : histogram_distribution(&totals->lengths, NS_PER_MS);
+    figures->starved_ratio = starved_totals_ratio(totals);
+    figures->starved_causes = 0;
+    for (size_t i = 0; i < reason_sums_count(totals->by_cause_ns); i++) {
+        struct reason_sum cause = totals->by_cause_ns->items[i];
+        if (cause.amount > 0)
+            add_share(figures, cause.reason, cause.amount / totals->starved_ns);
+    }
 }
 
 void starved_totals_release(struct starved_totals *totals)
