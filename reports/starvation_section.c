@@ -56,7 +56,8 @@ static void add_causes(struct document *document, const json_t *result, unsigned
 
 static void add_starvation(struct block *block, const char *lead, const json_t *flow)
 {
-    char *text = starvation_text(flow);
+    /* The table above puts a flow's starvation down to its receiver, so this does too. */
+    char *text = starvation_text(flow, ENTRY_VALUE(flow, METRIC_TO));
     block_add(block, "%s%s (peer %s to peer %s).", lead, text, SHOW_ENTRY(flow, METRIC_FROM),
               SHOW_ENTRY(flow, METRIC_TO));
     free(text);

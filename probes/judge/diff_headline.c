@@ -18,8 +18,11 @@ static void word_changes(struct text *text, const struct change_list *changes)
         text_add(text, "Nothing changed beyond noise, in %zu figures.", changes->count);
         return;
     }
-    text_add(text, "Of %zu figures, %zu got worse and %zu better; %zu stayed within noise.",
-             changes->count, counts[CHANGE_WORSE], counts[CHANGE_BETTER], counts[CHANGE_SAME]);
+    text_add(text, "Of %zu figures, %zu got worse and %zu better", changes->count,
+             counts[CHANGE_WORSE], counts[CHANGE_BETTER]);
+    if (counts[CHANGE_NEUTRAL])
+        text_add(text, "; %zu only changed", counts[CHANGE_NEUTRAL]);
+    text_add(text, "; %zu stayed within noise.", counts[CHANGE_SAME]);
     const struct figure_change *first = changes->items;
     while (counts[CHANGE_WORSE] && first->verdict != CHANGE_WORSE)
         first++;
@@ -40,7 +43,7 @@ void diff_headline_set(json_t *diff, const struct change_list *changes, const js
     word_changes(&text, changes);
     if (headline_level(after) == LEVEL_FAILED && !unfinished) {
         level = LEVEL_FAILED;
-        text_add(&text, " The second did not pass. %s", headline_text(after));
+        text_add(&text, " The newer result did not pass. %s", headline_text(after));
     }
     headline_set(diff, level, "%s", text.data);
     free(text.data);

@@ -208,15 +208,15 @@ const json_t *most_starved_flow(const json_t *result, double least_packets)
     return most;
 }
 
-char *starvation_text(const json_t *flow)
+char *starvation_text(const json_t *flow, double peer)
 {
     double length_ms = ENTRY_VALUE(flow, METRIC_SPELL_LENGTH);
     json_t *whole = flow_unpacked(flow);
-    char *text = text_format(
-        "Peer %.0f was starved for %s at %.1f s, by %s", ENTRY_VALUE(flow, METRIC_SPELL_PEER),
-        length_ms < 1e3 ? show_ms(length_ms).text : show_with_unit(length_ms / 1e3, " s").text,
-        ENTRY_VALUE(flow, METRIC_SPELL_START),
-        blame_summary(json_text_at(whole, "longest_starvation.cause")));
+    char *text = text_format("Peer %.0f was starved for %s at %.1f s, by %s", peer,
+                             length_ms < 1e3 ? show_ms(length_ms).text
+                                             : show_with_unit(length_ms / 1e3, " s").text,
+                             ENTRY_VALUE(flow, METRIC_SPELL_START),
+                             blame_summary(json_text_at(whole, "longest_starvation.cause")));
     json_decref(whole);
     return text;
 }
@@ -228,7 +228,7 @@ static void find_starvation(json_t *result, bool ticked)
     if (!flow)
         return;
     enum level level = level_of_wait(ENTRY_VALUE(flow, METRIC_SPELL_LENGTH));
-    char *longest = starvation_text(flow);
+    char *longest = starvation_text(flow, ENTRY_VALUE(flow, METRIC_SPELL_PEER));
     if (level == LEVEL_BAD)
         headline_worsen(result, level, "%s.", longest);
     struct extreme worst = greatest(result, "flows", METRIC(METRIC_STARVED_RATIO));

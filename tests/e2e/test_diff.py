@@ -1,5 +1,7 @@
 """`diff`: changes beyond noise, and the gate on them."""
 
+import re
+
 from harness import Case
 
 SCRIPT = """
@@ -28,6 +30,14 @@ class Diff(Case):
         self.assertEqual(self.moved(good, bad, 1)["game.stall_ratio"], "worse")
         self.assertEqual(self.moved(bad, good, 0)["drop_share"], "better")
         self.assertRegex(self.lagbench("diff", good, bad).stdout, r"game.stall_ratio .* worse")
+
+    def test_the_headline_accounts_for_every_figure(self):
+        diff = self.result("diff", self.save("small", "sim"),
+                           self.save("large", "sim", "--set", "game.payload=200"))
+        text = diff["headline"]["text"]
+        total, *parts = map(int, re.findall(r"\d+", text.split(".")[0]))
+        self.assertIn("only changed", text)
+        self.assertEqual((total, sum(parts)), (len(diff["changes"]),) * 2)
 
     def test_losses_that_come_in_runs_vary_more(self):
         runs = [self.write(f"{seed}.json", self.lagbench(

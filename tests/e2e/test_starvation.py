@@ -47,6 +47,12 @@ class Starvation(Case):
         self.assertEqual(flow(result, 1, 2)["starved_ms"]["max"], 0)
         self.assertEqual([peer["cut_off_s"] for peer in result["peers"]], [None] * 3)
 
+    def test_the_longest_is_told_of_the_peer_that_got_nothing(self):
+        script = self.scenario('peers { count = 2, on = link {} }\n'
+                               'fault { kind = "lose", from = 2, at = "1s", length = "300ms" }')
+        shown = self.lagbench("sim", script, "--topology", "stream-p2p", "--duration", "3s").stdout
+        self.assertRegex(shown, r"Longest: Peer 1 was starved for 3\d\d ms")
+
     def test_only_the_player_who_lost_everyone_is_cut_off(self):
         result = self.sim(OUTAGE % "1h", "--duration", "10s", "--expect",
                           "peers.2.cut_off_s == none", "--expect", "peers.*.cut_off_s == none",
