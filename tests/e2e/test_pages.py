@@ -20,7 +20,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 from dataclasses import dataclass
 
 import shown_output
@@ -71,8 +70,8 @@ class Followed(Case):
         script = "".join(f"{{ {step.command}}} >../{number}.out 2>&1\n"
                          f"_status=$?; echo $_status; (exit $_status)\n"
                          for number, step in enumerate(steps))
-        # This Python comes first, since a version manager's wrapper would treble a run's cost.
-        path = f"{BUILD}:{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
+        # The system's Python comes first, since a version manager's would treble a run's cost.
+        path = f"{BUILD}:{os.defpath}:{os.environ['PATH']}"
         done = subprocess.run(["sh", "-c", script], cwd=self.dir / "reader", text=True,
                               env={**os.environ, "PATH": path}, stdin=subprocess.DEVNULL,
                               capture_output=True, timeout=240)
