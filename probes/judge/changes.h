@@ -1,4 +1,4 @@
-/* What changed between two results of one kind, for `diff`. docs/reports.md gives the rules. */
+/* What changed between two results of one kind, for `diff`. docs/diff.md gives the rules. */
 #ifndef LAGBENCH_PROBES_JUDGE_CHANGES_H
 #define LAGBENCH_PROBES_JUDGE_CHANGES_H
 

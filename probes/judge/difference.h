@@ -1,4 +1,4 @@
-/* The one test of whether a difference is real. docs/compare.md explains it. */
+/* The one test of whether a difference is real. docs/diff.md explains it. */
 #ifndef LAGBENCH_PROBES_JUDGE_DIFFERENCE_H
 #define LAGBENCH_PROBES_JUDGE_DIFFERENCE_H
 

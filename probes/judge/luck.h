@@ -1,4 +1,4 @@
-/* How far luck alone can move a metric, judged from one run. docs/compare.md gives the reasons. */
+/* How far luck alone can move a metric, judged from one run. docs/diff.md gives the reasons. */
 #ifndef LAGBENCH_PROBES_JUDGE_LUCK_H
 #define LAGBENCH_PROBES_JUDGE_LUCK_H
 

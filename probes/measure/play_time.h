@@ -1,4 +1,4 @@
-/* How long each peer played and stalled, and how fast it ran. docs/headlines.md gives the rules. */
+/* How long each peer played and stalled, and how fast it ran. docs/stalls.md gives the rules. */
 #ifndef LAGBENCH_PROBES_MEASURE_PLAY_TIME_H
 #define LAGBENCH_PROBES_MEASURE_PLAY_TIME_H
 

@@ -1,6 +1,6 @@
 /*
  * Explains a stall of a game whose packets nobody can read, where a resend looks like any other
- * packet. It weighs what the network did shortly before. docs/reports.md gives the rules.
+ * packet. It weighs what the network did shortly before. docs/stalls.md gives the rules.
  */
 #ifndef LAGBENCH_PROBES_MEASURE_STALL_INFERENCE_H
 #define LAGBENCH_PROBES_MEASURE_STALL_INFERENCE_H

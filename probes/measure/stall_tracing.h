@@ -1,4 +1,4 @@
-/* Traces a stall back from the packet that ended it. docs/reports.md gives the rules. */
+/* Traces a stall back from the packet that ended it. docs/stalls.md gives the rules. */
 #ifndef LAGBENCH_PROBES_MEASURE_STALL_TRACING_H
 #define LAGBENCH_PROBES_MEASURE_STALL_TRACING_H
 
