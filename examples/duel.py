@@ -16,13 +16,15 @@ import time
 RATE, SECONDS, PATIENCE = 30, 10, 3
 
 build, delay = sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 4
-other = (socket.gethostbyname(f"peer{3 - int(os.environ['LAGBENCH_PEER'])}"), 7000)
+me = int(os.environ["LAGBENCH_PEER"])
+other = (socket.gethostbyname(f"peer{3 - me}"), 7000)
 wire = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
 wire.bind(("", 7000))
 
 received = set(range(delay))  # the tics for which the other's input is here
 tic, missing, acknowledged, waited = 0, 0, delay, 0
-start = time.monotonic()
+# Each player starts at a set moment, so that the time Python took to load changes no figure.
+start = (int(time.monotonic() * 10) + 1) / 10 + me / RATE / 8
 for tick in range(1, RATE * SECONDS):
     time.sleep(max(start + tick / RATE - time.monotonic(), 0))
     while select.select([wire], [], [], 0)[0]:
