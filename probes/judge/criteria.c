@@ -40,7 +40,7 @@ static const struct criterion dropouts = {
 const struct criterion load_criteria[] = {
     { "the least delay for bystanders", NULL, { .id = METRIC_BYSTANDER_DELAY }, .scale = 1, " ms" },
     { "the fewest packets", NULL, { .id = METRIC_PACKETS_PER_TIC }, .scale = 1, " a tic" },
-    { "the least traffic", NULL, { .id = METRIC_GOODPUT }, .scale = 1e-3, " Kbit/s" },
+    { "the least traffic", NULL, { .id = METRIC_GOODPUT }, .scale = 1e-3, " kbit/s" },
     { 0 },
 };
 
@@ -117,7 +117,7 @@ struct criterion_list criteria_for(const struct row_group *group, bool game)
 void criteria_add_bandwidth(struct criterion_list *list)
 {
     add(list, (struct criterion){
-                  "less traffic", "traffic", { .id = METRIC_GOODPUT }, .scale = 1e-3, " Kbit/s" });
+                  "less traffic", "traffic", { .id = METRIC_GOODPUT }, .scale = 1e-3, " kbit/s" });
 }
 
 void criteria_release(struct criterion_list *list)

@@ -193,7 +193,7 @@ void socket_watcher_stop(struct socket_watcher *watcher, struct warnings *warnin
         warnings_add(warnings,
                      "%s share a socket, so one of them does not send from its own address, and "
                      "the figures are wrong. Under Wine, give each peer a wineserver of its own "
-                     "with WINEPREFIX=$LAGBENCH_PEER_DIR/wine",
+                     "with WINEPREFIX=$PWD/wine$LAGBENCH_PEER",
                      names);
     close(watcher->findings);
     watcher->pid = 0;
