@@ -28,13 +28,14 @@ const struct flag scenario_flags[] = {
     { "set", "KEY=VALUE", "Change MEDIUM.SETTING, game.SETTING, a param or a command's {KEY}",
       true },
     { "expect", "'METRIC < VALUE'", "Exit 1 unless this holds", true },
-    { "higher-is-better", "NAME", "More of the game's own figure NAME is better, not less", true },
+    { "higher-is-better", "NAME", "Treat higher values of the game's own figure NAME as better",
+      true },
     { 0 },
 };
 
 const struct flag output_flags[] = {
     { "out", "DIR", "Write the results and the report to this folder", false },
-    { "force", NULL, "Replace the results that the folder holds", false },
+    { "force", NULL, "Replace the results that are already in the --out folder", false },
     { "json", NULL, "Print the result as JSON, and nothing else, on standard output", false },
     { 0 },
 };
