@@ -1,6 +1,7 @@
 """A reader who follows a page of the manual gets what it shows, and its links lead somewhere.
 
-Each page is followed from the top, in a folder that holds only a copy of examples/.
+Each page is followed from the top, in a folder that holds only a copy of examples/. The README
+starts in a checkout, so it has build/ too.
 
 A block's language says what is done with it:
 
@@ -15,6 +16,7 @@ To bring the output on the pages up to date, run this and then read the change:
     REFRESH_PAGES=1 python3 tests/run.py test_pages.Followed
 """
 
+import functools
 import os
 import re
 import shlex
@@ -25,7 +27,8 @@ from dataclasses import dataclass
 import shown_output
 from harness import BUILD, ROOT, Case
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 # A command goes on after a backslash, and its output lasts until the next prompt.
 EXCHANGE = re.compile(r"^\$ ((?:.*\\\n)*.*\n)((?:(?!\$ ).*\n)*)", re.M)
@@ -82,6 +85,9 @@ class Followed(Case):
     def follow(self, page):
         text = page.read_text("utf-8")
         steps = list(steps_of(text))
+        if page == README:
+            (self.dir / "reader").mkdir()
+            (self.dir / "reader/build").symlink_to(BUILD)
         stale = []
         for step, following, (status, output) in zip(steps, [*steps[1:], None], self.play(steps)):
             self.need("user namespace" not in output or status != 3, "namespaces")
@@ -123,6 +129,34 @@ class Links(Case):
                 if not target.exists() or (anchor and anchor not in anchors_of(target)):
                     broken.append(f"{page.relative_to(ROOT)}: {path}#{anchor}")
         self.assertEqual(broken, [])
+
+    def test_the_readme_leads_to_every_page(self):
+        text = README.read_text("utf-8")
+        self.assertEqual([page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in text],
+                         [])
+
+
+class NotRun(Case):
+    """What can be checked of the commands and answers that no test runs."""
+
+    def test_the_readme_quotes_what_the_guides_show(self):
+        quotes = re.findall(r'\((docs/guides/.+?)\) \| "(.+)" \|', README.read_text("utf-8"))
+        self.assertEqual(len(quotes), len(list((ROOT / "docs/guides").glob("*.md"))))
+        for guide, quote in quotes:
+            steps = steps_of((ROOT / guide).read_text("utf-8"))
+            self.assertIn(quote, " ".join(line for step in steps for line in step.shown or []))
+
+    def test_each_flag_is_one_that_its_command_takes(self):
+        help_of = functools.cache(lambda command: self.lagbench(command, "--help").stdout)
+        for page in PAGES:
+            for language, code in BLOCK.findall(page.read_text("utf-8")):
+                if language != "console":
+                    continue
+                unquoted = re.sub(r"'[^']*'|\\\n", "", code)
+                for command, words in re.findall(r"^(?:\$ |build/)?lagbench (\w+)([^|;\n]*)",
+                                                 unquoted, re.M):
+                    for flag in re.findall(r" (--[\w-]+)", words):
+                        self.assertRegex(help_of(command), rf" {flag}\s", f"{page.name}: {command}")
 
 
 class ShownOutput(Case):
