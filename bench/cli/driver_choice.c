@@ -13,6 +13,7 @@ const struct flag preload_flags[] = {
     { "no-namespaces", NULL, "Real time where namespaces are forbidden, as in Docker", false },
     { "journal", NULL, "Record each peer's inputs in DIR/peerN/journal, for replay", false },
     { "twice", NULL, "In virtual time, run the seed twice and name the first difference", false },
+    TIME_STEP_FLAG,
     { "watchdog", "TIME",
       "In virtual time or with a journal, the real time that a peer may take without waiting "
       "(default 8s)",
@@ -61,6 +62,11 @@ bool watchdog_read(const struct arguments *arguments, int64_t *watchdog_ns, stru
     return flag_time(arguments, "watchdog", 100 * NS_PER_MS, LIMIT_DURATION_NS, watchdog_ns, error);
 }
 
+bool time_step_read(const struct arguments *arguments, int64_t *step_ns, struct error *error)
+{
+    return flag_time(arguments, "time-step", 0, NS_PER_S, step_ns, error);
+}
+
 static bool flags_agree(const struct arguments *arguments, uint32_t interactive,
                         struct error *error)
 {
@@ -69,6 +75,8 @@ static bool flags_agree(const struct arguments *arguments, uint32_t interactive,
         return fail(error, "--watchdog needs --virtual-time or --journal");
     if (flag_given(arguments, "twice") && !virtual_time)
         return fail(error, "--twice needs --virtual-time");
+    if (flag_given(arguments, "time-step") && !virtual_time)
+        return fail(error, "--time-step needs --virtual-time");
     if (flag_given(arguments, "outside") || flag_given(arguments, "forward"))
         return fail(error, "--outside and --forward need namespaces, so they cannot go with "
                            "--virtual-time, --no-namespaces or --journal");
@@ -107,5 +115,6 @@ bool driver_choose(const struct arguments *arguments, struct experiment_options 
         .show_status = virtual_time ? NULL : show_status,
     });
     return flags_agree(arguments, interactive, error) &&
+           time_step_read(arguments, &chosen->preloaded.options.time_step_ns, error) &&
            watchdog_read(arguments, &chosen->preloaded.options.watchdog_ns, error);
 }

@@ -19,6 +19,15 @@ union chosen_driver {
 bool driver_choose(const struct arguments *arguments, struct experiment_options *options,
                    bool many_runs, union chosen_driver *chosen, struct error *error);
 
+#define TIME_STEP_FLAG \
+    { \
+        "time-step", "TIME", \
+            "In virtual time, let a peer run this far ahead: faster, but packets may be that " \
+            "late", \
+            false \
+    }
+/* Leaves `step_ns` as it is without --time-step. */
+bool time_step_read(const struct arguments *arguments, int64_t *step_ns, struct error *error);
 /* --watchdog, or its default. */
 bool watchdog_read(const struct arguments *arguments, int64_t *watchdog_ns, struct error *error);
 

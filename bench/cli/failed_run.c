@@ -17,7 +17,7 @@ static const char *const commands_of_peers[] = { "server", "peer", NULL };
 
 bool flag_describes_peers(const struct arguments *arguments, const struct argument *given)
 {
-    static const char *const others[] = { "players", "dissector", "watchdog", NULL };
+    static const char *const others[] = { "players", "dissector", "watchdog", "time-step", NULL };
     if (strcmp(given->flag->name, "set") != 0)
         return flag_is_among(given->flag, commands_of_peers) || flag_is_among(given->flag, others);
     char *key = assignment_key(given->value);

@@ -27,6 +27,7 @@ static const struct flag hunt_flags[] = {
     { "shard", "I/N", "Search only the Ith of N parts, I from 1; merge joins them", false },
     { "resume", NULL, "Continue the hunt in --out, perhaps with more --runs", false },
     { "virtual-time", NULL, "Changes nothing: a hunt always plays in virtual time", false },
+    TIME_STEP_FLAG,
     { "watchdog", "TIME", "The real time that a peer may take without waiting (default 8s)",
       false },
     { 0 },
@@ -44,6 +45,7 @@ static bool choose_drivers(const struct arguments *arguments, struct experiment_
         const char *flag = flag_first_given(arguments, program_flags);
         flag = flag_given(arguments, "dissector") ? "dissector" : flag;
         flag = flag_given(arguments, "watchdog") ? "watchdog" : flag;
+        flag = flag_given(arguments, "time-step") ? "time-step" : flag;
         return !flag || fail(error, "--%s is for real programs; add a --peer", flag);
     }
     if (flag_given(arguments, "interactive"))
@@ -52,6 +54,7 @@ static bool choose_drivers(const struct arguments *arguments, struct experiment_
         return fail_with(error, EXIT_UNSUPPORTED, "cannot open /dev/null");
     struct preload_options preload = { .virtual_time = true };
     if (!programs_read(arguments, options, error) ||
+        !time_step_read(arguments, &preload.time_step_ns, error) ||
         !watchdog_read(arguments, &preload.watchdog_ns, error))
         return false;
     drivers->plain = preloaded_driver(preload);

@@ -33,6 +33,12 @@ static inline bool timer_is_set(const struct timer *timer)
     return timer->slot != 0;
 }
 
+/* TIME_NEVER while it is not set. */
+static inline int64_t timer_due_ns(const struct timer *timer)
+{
+    return timer_is_set(timer) ? timer->due_ns : TIME_NEVER;
+}
+
 /* The model's present. */
 int64_t events_now(const struct event_queue *events);
 /* When the next timer is due; TIME_NEVER if none is set. */

@@ -14,6 +14,8 @@ struct packet_pool {
     struct packet **all;
     size_t count, capacity;
     size_t bytes_in_use;
+    struct packet **listed; /* NULL unless asked for */
+    size_t listed_count, listed_capacity;
     struct packet *blank; /* copying it is quicker than the string instruction that zeroes one */
 };
 
@@ -29,6 +31,7 @@ void packet_pool_free(struct packet_pool *pool)
     for (size_t i = 0; i < pool->count; i++)
         free(pool->all[i]);
     free(pool->all);
+    free(pool->listed);
     free(pool->blank);
     free(pool);
 }
@@ -44,6 +47,33 @@ void packet_pool_each(struct packet_pool *pool, void (*visit)(void *context, str
     for (size_t i = 0; i < pool->count; i++)
         if (pool->all[i]->in_use)
             visit(context, pool->all[i]);
+}
+
+void packet_pool_start_listing(struct packet_pool *pool)
+{
+    assert(pool->bytes_in_use == 0);
+    pool->listed = grow(pool->listed, &pool->listed_capacity, 1, sizeof(struct packet *));
+}
+
+struct packet *const *packet_pool_listed(const struct packet_pool *pool, size_t *count)
+{
+    *count = pool->listed_count;
+    return pool->listed;
+}
+
+static void list(struct packet_pool *pool, struct packet *packet)
+{
+    pool->listed =
+        grow(pool->listed, &pool->listed_capacity, pool->listed_count + 1, sizeof(struct packet *));
+    packet->listed_at = (uint32_t)pool->listed_count;
+    pool->listed[pool->listed_count++] = packet;
+}
+
+static void unlist(struct packet_pool *pool, const struct packet *packet)
+{
+    struct packet *last = pool->listed[--pool->listed_count];
+    last->listed_at = packet->listed_at;
+    pool->listed[last->listed_at] = last;
 }
 
 struct packet *packet_new(struct packet_pool *pool, size_t size)
@@ -67,6 +97,8 @@ struct packet *packet_new(struct packet_pool *pool, size_t size)
     packet->size_class = size_class;
     packet->in_use = true;
     packet->size = (uint32_t)size;
+    if (pool->listed)
+        list(pool, packet);
     return packet;
 }
 
@@ -74,11 +106,13 @@ struct packet *packet_copy(struct packet_pool *pool, const struct packet *packet
 {
     struct packet *copy = packet_new(pool, size);
     uint8_t size_class = copy->size_class;
+    uint32_t listed_at = copy->listed_at;
     *copy = *packet;
     memcpy(copy->frame, packet->frame, size < packet->size ? size : packet->size);
     copy->next = NULL;
     copy->timer = (struct timer){ 0 };
     copy->size_class = size_class;
+    copy->listed_at = listed_at;
     copy->size = (uint32_t)size;
     return copy;
 }
@@ -87,6 +121,8 @@ void packet_free(struct packet_pool *pool, struct packet *packet)
 {
     assert(packet->in_use && !timer_is_set(&packet->timer));
     packet->in_use = false;
+    if (pool->listed)
+        unlist(pool, packet);
     packet->next = pool->spare[packet->size_class];
     pool->spare[packet->size_class] = packet;
     pool->bytes_in_use -= sizeof *packet + frame_room[packet->size_class];

@@ -49,6 +49,7 @@ struct packet {
     uint32_t from_peer;
     uint32_t to_peer; /* whom it is counted for; PEER_ALL until a broadcast is copied for one */
     uint32_t air_frames;
+    uint32_t listed_at; /* the pool's own */
     struct tic_span tics;
     uint64_t id;
     int64_t sent_ns;
@@ -109,6 +110,10 @@ void packet_pool_free(struct packet_pool *pool);
 bool packet_pool_full(const struct packet_pool *pool);
 void packet_pool_each(struct packet_pool *pool, void (*visit)(void *context, struct packet *packet),
                       void *context);
+/* On an empty pool: has it keep a list of the packets in use, which takes a little time. */
+void packet_pool_start_listing(struct packet_pool *pool);
+/* That list, in no order. Valid until the next packet is made or freed. */
+struct packet *const *packet_pool_listed(const struct packet_pool *pool, size_t *count);
 
 /* Zeroed but for `shares` and the frame's bytes. */
 struct packet *packet_new(struct packet_pool *pool, size_t size);

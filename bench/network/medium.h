@@ -23,6 +23,12 @@ struct figure_sink {
     void (*put)(struct figure_sink *sink, const char *name, double value);
 };
 
+/* A way across a medium, for one peer's packets. */
+struct crossing {
+    uint32_t from_end, to_end; /* members, or END_BRIDGE */
+    uint32_t from_peer;
+};
+
 struct medium_kind {
     const char *name; /* also its Lua function */
     const char *summary;
@@ -44,8 +50,8 @@ struct medium_kind {
     /* Whether giving `newer` this text says in another way what `older` says: trace and rate. */
     bool (*replaces)(const struct setting *newer, const char *text, const struct setting *older);
     size_t (*backlog)(const struct medium *medium, uint32_t member); /* in its transmit queue */
-    /* No packet from one of the first `peer_count` peers to another crosses it in less. */
-    int64_t (*least_delay)(struct medium *medium, uint32_t peer_count);
+    /* No packet crosses that way in less, until the next `configure`. */
+    int64_t (*least_delay)(struct medium *medium, struct crossing crossing);
     void (*report)(struct medium *medium, int64_t end_ns, struct figure_sink *sink);
     /* Frees what the state points to, even if `configure` failed. Packets are the network's. */
     void (*release)(struct medium *medium);
@@ -106,6 +112,7 @@ struct random medium_shared_random(const struct medium *medium, const char *name
 
 /* For the network and scenarios: the kind's `configure`, and its roughness. */
 bool medium_configure(struct medium *medium, int64_t now_ns, struct error *error);
+void medium_set_hook(struct medium *medium, struct packet_hook hook);
 
 /*
  * Hands the packet to its `to_end` now. Uncharged time counts as CAUSE_WIRE. A packet for

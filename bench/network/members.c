@@ -95,6 +95,7 @@ bool medium_configure(struct medium *medium, int64_t now_ns, struct error *error
     if (!roughness_check(medium, error) || !medium->kind->configure(medium, now_ns, error))
         return false;
     roughness_configure(medium, now_ns);
+    medium->network->changes++;
     return true;
 }
 
@@ -149,6 +150,7 @@ static bool join(struct interface *interface, int64_t now_ns, struct medium *med
 
 static void tell_driver(struct network *network, int64_t now_ns, const struct interface *interface)
 {
+    network->changes++;
     if (network->watcher && !network->introduces)
         network->watcher(network->watcher_context, now_ns, interface);
 }

@@ -198,28 +198,10 @@ size_t network_backlog(const struct network *network, uint32_t peer)
     return backlog;
 }
 
-int64_t network_least_delay(const struct network *network)
+void medium_set_hook(struct medium *medium, struct packet_hook hook)
 {
-    if (network->steady)
-        return faults_least_steady_delay(network);
-    uint32_t on_bridge = 0;
-    for (uint32_t peer = 1; peer <= network->last_peer; peer++) {
-        const struct interface *first = network_interface(network, peer, 0);
-        on_bridge += first && !first->medium;
-    }
-    int64_t least_ns = on_bridge > 1 || network->medium_count == 0 ? 0 : TIME_NEVER;
-    for (size_t i = 0; i < network->medium_count && least_ns > 0; i++) {
-        struct medium *medium = network->media[i];
-        /* A packet that a router passes on has crossed its sender's or its receiver's medium. */
-        bool only_passes_on = medium->kind->router && medium->member_count == medium->branch_count;
-        if ((only_passes_on || !medium->member_count) && !medium->hook.judge)
-            continue;
-        /* A hook may change any setting between two events. */
-        bool known = medium->kind->least_delay && !medium->hook.judge;
-        least_ns =
-            time_min(least_ns, known ? medium->kind->least_delay(medium, network->last_peer) : 0);
-    }
-    return time_min(least_ns, LIMIT_DURATION_NS);
+    medium->hook = hook;
+    medium->network->changes++;
 }
 
 void network_outage(struct medium *medium, uint32_t peer, int64_t until_ns)

@@ -85,8 +85,6 @@ void network_send_datagram(struct network *network, int64_t now_ns, uint32_t fro
                            uint16_t port, const uint8_t *payload, size_t size,
                            struct tic_span tics);
 size_t network_backlog(const struct network *network, uint32_t peer);
-/* No packet sent before the next event reaches another peer in less. 0 where that is unknown. */
-int64_t network_least_delay(const struct network *network);
 
 /* Drops what enters the medium until then; with a peer, only what that member sends or is sent. */
 void network_outage(struct medium *medium, uint32_t peer, int64_t until_ns);

@@ -232,3 +232,13 @@ bool scenario_may_start_peers(const struct scenario *scenario)
     return lifecycle->awaited > 0 || lifecycle->untold_count > 0 ||
            (lifecycle->calls_restart && timeline_may_call(script, "restart"));
 }
+
+int64_t scenario_next_change_ns(const struct scenario *scenario)
+{
+    const struct script *script = (const struct script *)scenario;
+    const struct lifecycle *lifecycle = script->lifecycle;
+    int64_t next_ns = time_min(timeline_next_ns(script), timer_due_ns(&lifecycle->teller));
+    for (uint32_t i = 0; i < scenario->peer_count; i++)
+        next_ns = time_min(next_ns, timer_due_ns(&lifecycle->lives[i].timer));
+    return next_ns;
+}

@@ -40,5 +40,7 @@ bool scenario_suspends_peers(const struct scenario *scenario);
 bool scenario_may_be_refused(const struct scenario *scenario);
 /* Whether some peer may yet join or restart, so that the run must go on though nobody plays. */
 bool scenario_may_start_peers(const struct scenario *scenario);
+/* When it next makes a timed call, or a peer joins or resumes; TIME_NEVER if never. */
+int64_t scenario_next_change_ns(const struct scenario *scenario);
 
 #endif

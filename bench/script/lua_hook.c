@@ -195,7 +195,8 @@ static void judge(void *context, int64_t now_ns, const struct packet *packet,
 
 void hook_install(struct declared_medium *declared)
 {
-    declared->medium->hook = (struct packet_hook){ declared->hook >= 0 ? judge : NULL, declared };
+    medium_set_hook(declared->medium,
+                    (struct packet_hook){ declared->hook >= 0 ? judge : NULL, declared });
 }
 
 void hooks_register(lua_State *lua)

@@ -172,6 +172,8 @@ void timeline_add(lua_State *lua, int64_t due_ns, int64_t interval_ns);
 int64_t timeline_last_ns(const struct script *script, int *line);
 /* For a script that calls `name` somewhere: whether a pending call may lead there. */
 bool timeline_may_call(const struct script *script, const char *name);
+/* TIME_NEVER if no call is pending. */
+int64_t timeline_next_ns(const struct script *script);
 void timeline_release(struct script *script);
 
 /* lifecycle.c */

@@ -12,6 +12,7 @@ enum { MOST_CALLS_A_SECOND = 200000 };
 
 struct call {
     struct timer timer;
+    struct timer entry; /* in the agenda */
     struct script *script;
     struct call *next_spare;
     int function; /* a Lua reference */
@@ -23,6 +24,7 @@ struct scheduled_calls {
     struct call **calls;
     size_t count, capacity;
     struct call *spare;
+    struct event_queue *agenda; /* never runs: it only knows which call is next */
     int64_t second;
     uint32_t calls_this_second;
 };
@@ -52,16 +54,23 @@ static bool invoke(struct call *call, int64_t now_ns, bool *again, struct error 
     return true;
 }
 
+static void schedule(struct call *call, int64_t due_ns)
+{
+    timer_set(call->script->scenario.events, &call->timer, due_ns);
+    timer_set(call->script->timeline->agenda, &call->entry, due_ns);
+}
+
 static void fire(void *context, int64_t now_ns)
 {
     struct call *call = context;
     struct script *script = call->script;
     struct error error;
     bool again = false;
+    timer_cancel(script->timeline->agenda, &call->entry);
     if (!invoke(call, now_ns, &again, &error)) {
         scenario_abort(&script->scenario, &error);
     } else if (again) {
-        timer_set(script->scenario.events, &call->timer, now_ns + call->interval_ns);
+        schedule(call, now_ns + call->interval_ns);
     } else {
         luaL_unref(sandbox_lua(script->sandbox), LUA_REGISTRYINDEX, call->function);
         call->next_spare = script->timeline->spare;
@@ -93,7 +102,7 @@ void timeline_add(lua_State *lua, int64_t due_ns, int64_t interval_ns)
         .interval_ns = interval_ns,
     };
     script->declared = true;
-    timer_set(script->scenario.events, &call->timer, due_ns);
+    schedule(call, due_ns);
 }
 
 /* Its upvalues are a function and that function's arguments. */
@@ -156,9 +165,15 @@ static int now(lua_State *lua)
 void timeline_register(lua_State *lua)
 {
     script_of(lua)->timeline = allocate(1, sizeof(struct scheduled_calls));
+    script_of(lua)->timeline->agenda = events_new();
     lua_register(lua, "at", at);
     lua_register(lua, "every", every);
     lua_register(lua, "now", now);
+}
+
+int64_t timeline_next_ns(const struct script *script)
+{
+    return events_next(script->timeline->agenda);
 }
 
 int64_t timeline_last_ns(const struct script *script, int *line)
@@ -203,5 +218,6 @@ void timeline_release(struct script *script)
     for (size_t i = 0; i < script->timeline->count; i++)
         free(script->timeline->calls[i]);
     free(script->timeline->calls);
+    events_free(script->timeline->agenda);
     free(script->timeline);
 }

@@ -92,14 +92,15 @@ static size_t cellular_backlog(const struct medium *medium, uint32_t member)
     return cellular->phones[member].bearers[UP].queue.count;
 }
 
-static int64_t cellular_least_delay(struct medium *medium, uint32_t peer_count)
+static int64_t core_delay_ns(const struct cellular *cellular, uint32_t end)
 {
-    (void)peer_count;
-    const struct cellular *cellular = medium->state;
-    int64_t least_ns = TIME_NEVER;
-    for (uint32_t i = 0; i < medium->member_count; i++)
-        least_ns = time_min(least_ns, cellular_core_delay_ns(&cellular->phones[i].values));
-    return least_ns;
+    return end == END_BRIDGE ? 0 : cellular_core_delay_ns(&cellular->phones[end].values);
+}
+
+static int64_t cellular_least_delay(struct medium *medium, struct crossing crossing)
+{
+    return core_delay_ns(medium->state, crossing.from_end) +
+           core_delay_ns(medium->state, crossing.to_end);
 }
 
 static void cellular_report(struct medium *medium, int64_t end_ns, struct figure_sink *sink)

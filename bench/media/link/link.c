@@ -207,29 +207,38 @@ static size_t link_backlog(const struct medium *medium, uint32_t member)
     return line_backlog(&own->up) - own->up.background_count + (size_t)own->up_shaper.inside;
 }
 
-static int64_t pair_least_delay(const struct link_settings *values)
+/* `to` may be PEER_ALL, as it is for a broadcast that has yet to be copied. */
+static int64_t pair_least_delay(struct medium *medium, struct crossing crossing, uint32_t to)
 {
+    struct settings *settings = medium->settings;
+    const struct link_settings *values =
+        settings_for_pair(settings, &link_table, crossing.from_peer, to);
+    const struct link_settings *sender =
+        settings_for_peer(settings, &link_table, crossing.from_peer);
+    const struct link_settings *receiver = settings_for_peer(settings, &link_table, to);
     const struct random_delay *delay = &values->own.delay;
-    if (values->netem || values->filter || values->own.reorder.chance.share > 0 ||
-        (delay->jitter_ns && delay->distribution != UNIFORM))
+    if (values->netem || values->filter || values->own.reorder.chance.share > 0)
         return 0;
-    return time_max(0, delay->mean_ns - delay->jitter_ns);
+    bool bounded = !delay->jitter_ns || delay->distribution == UNIFORM;
+    return (bounded ? time_max(0, delay->mean_ns - delay->jitter_ns) : 0) +
+           (crossing.from_end == END_BRIDGE ? 0 : sender->up_delay_ns) +
+           (crossing.to_end == END_BRIDGE ? 0 : receiver->down_delay_ns);
 }
 
-static int64_t link_least_delay(struct medium *medium, uint32_t peer_count)
+/* A packet that goes on from here may be counted for any peer, since a router has the last word. */
+static int64_t link_least_delay(struct medium *medium, struct crossing crossing)
 {
-    struct link *link = medium->state;
-    if (link->least_delay_generation == link->generation)
-        return link->least_delay_ns;
-    link->least_delay_generation = link->generation;
-    link->least_delay_ns = pair_least_delay(settings_values(medium->settings, &link_table));
-    for (uint32_t from = 1; from <= peer_count; from++) {
-        for (uint32_t to = 1; to <= peer_count; to++)
-            link->least_delay_ns = time_min(
-                link->least_delay_ns,
-                pair_least_delay(settings_for_pair(medium->settings, &link_table, from, to)));
+    if (crossing.to_end != END_BRIDGE && !medium->members[crossing.to_end].branch)
+        return pair_least_delay(medium, crossing, medium->member_peers[crossing.to_end]);
+    int64_t least_ns = pair_least_delay(medium, crossing, PEER_ALL);
+    const struct assignment *given;
+    for (size_t i = 0; (given = settings_assignment(medium->settings, i)); i++) {
+        if (given->scope.peer)
+            least_ns = time_min(least_ns, pair_least_delay(medium, crossing, given->scope.peer));
+        if (given->scope.to)
+            least_ns = time_min(least_ns, pair_least_delay(medium, crossing, given->scope.to));
     }
-    return link->least_delay_ns;
+    return least_ns;
 }
 
 static void link_report(struct medium *medium, int64_t end_ns, struct figure_sink *sink)

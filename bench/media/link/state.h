@@ -34,8 +34,6 @@ struct link {
     const struct filter *filter;
     uint64_t generation; /* counts changes of settings */
     int64_t replay_start_ns;
-    int64_t least_delay_ns; /* as of the next */
-    uint64_t least_delay_generation;
 };
 
 static inline uint64_t pair_key(uint32_t from, uint32_t to)

@@ -202,14 +202,15 @@ static size_t satellite_backlog(const struct medium *medium, uint32_t member)
     return satellite->dishes[member].up.queued;
 }
 
-static int64_t satellite_least_delay(struct medium *medium, uint32_t peer_count)
+static int64_t least_flight_ns(const struct satellite *satellite, uint32_t end)
 {
-    (void)peer_count;
-    const struct satellite *satellite = medium->state;
-    int64_t least_ns = TIME_NEVER;
-    for (uint32_t i = 0; i < medium->member_count; i++)
-        least_ns = time_min(least_ns, satellite->dishes[i].values.rtt_ns / 2);
-    return least_ns;
+    return end == END_BRIDGE ? 0 : satellite->dishes[end].values.rtt_ns / 2;
+}
+
+static int64_t satellite_least_delay(struct medium *medium, struct crossing crossing)
+{
+    return least_flight_ns(medium->state, crossing.from_end) +
+           least_flight_ns(medium->state, crossing.to_end);
 }
 
 static void satellite_release(struct medium *medium)

@@ -171,9 +171,9 @@ static void release(struct medium *medium)
 static const struct setting_table *const tables[] = { &wifi_table, &roughness_table, NULL };
 
 /* Every packet goes on the air, and no preamble is shorter. */
-static int64_t least_delay(struct medium *medium, uint32_t peer_count)
+static int64_t least_delay(struct medium *medium, struct crossing crossing)
 {
-    (void)medium, (void)peer_count;
+    (void)medium, (void)crossing;
     return 20 * NS_PER_US;
 }
 

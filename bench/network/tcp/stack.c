@@ -40,6 +40,18 @@ void tcp_stack_free(struct tcp_stack *stack)
     free(stack);
 }
 
+int64_t tcp_stack_next_ns(const struct tcp_stack *stack)
+{
+    int64_t next_ns = TIME_NEVER;
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct tcp_connection *connection = stack->connections[i];
+        next_ns = time_min(next_ns, timer_due_ns(&connection->send_timer));
+        next_ns = time_min(next_ns, timer_due_ns(&connection->ack_timer));
+        next_ns = time_min(next_ns, timer_due_ns(&connection->idle_timer));
+    }
+    return next_ns;
+}
+
 static struct tcp_connection *find(const struct tcp_stack *stack, const struct udp_ends *ends)
 {
     size_t size = ends->version == 4 ? 4 : 16;

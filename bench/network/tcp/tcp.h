@@ -53,6 +53,8 @@ struct tcp_stack *tcp_stack_new(const struct tcp_stack_setup *setup);
 void tcp_stack_free(struct tcp_stack *stack);
 /* Takes a segment that is addressed to this host. It may hold anything. */
 void tcp_stack_receive(struct tcp_stack *stack, int64_t now_ns, const struct tcp_segment *segment);
+/* When its next timer is due; TIME_NEVER if none is set. */
+int64_t tcp_stack_next_ns(const struct tcp_stack *stack);
 /* Whether a closed connection still has bytes or its FIN to deliver. */
 bool tcp_stack_is_draining(const struct tcp_stack *stack);
 

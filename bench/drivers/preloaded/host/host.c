@@ -98,8 +98,8 @@ static bool share_memory(struct host *host, struct error *error)
     snprintf(shared->socket_name, sizeof shared->socket_name, "lagbench-%d-%" PRIx64, getpid(),
              (uint64_t)wall_clock_ns());
     set_clocks(shared, setup->seed);
+    turn_expect_nothing(shared);
     for (uint32_t peer = 1; peer <= setup->peer_count; peer++) {
-        shared->due_ns[peer - 1] = TIME_NEVER;
         host_peer(host, peer)->peer = peer;
         host_give_addresses(host, peer, (unsigned[LIMIT_INTERFACES]){ 1 });
     }

@@ -70,6 +70,7 @@ static void stop_hearing(void *context, uint32_t peer, int64_t at_ns)
     host_take(&run->host, host_peer(&run->host, peer));
     hosted_run_report(run, peer);
     run->peers[peer - 1].started = false;
+    at_ns = hosted_run_not_before(run, peer, at_ns);
     if (!recording_end(run->recording, peer, at_ns, peer_group_exited(run->group, peer), &error))
         run_logs_note_cut(run->experiment->logs, error.message);
 }
@@ -81,8 +82,11 @@ static void clear_away(void *context, uint32_t peer)
     struct hosted_peer *hosted = &run->peers[peer - 1];
     pipes_find_closed(&run->host.pipes);
     hosted_run_note_closed(run, peer);
+    /* With a time step it may have run past its death, and what it sent then never leaves. */
+    int64_t now_ns = run->origin_ns + events_now(run->experiment->scenario->events);
     for (const struct journal_entry *send; (send = entry_queue_pop(&hosted->sends));)
-        hosted_run_send(run, peer, send);
+        if (!run->options->virtual_time || send->at_ns <= now_ns || !entry_is_send(send))
+            hosted_run_send(run, peer, send);
     hosted->arrivals.start = hosted->arrivals.end;
     host_forget(&run->host, peer);
 }

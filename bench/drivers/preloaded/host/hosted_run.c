@@ -33,9 +33,17 @@ static void take_entry(void *context, struct peer_state *state, const struct jou
         entry_queue_push(&run->peers[state->peer - 1].sends, *entry, entry_bytes(entry));
 }
 
+int64_t hosted_run_not_before(const struct hosted_run *run, uint32_t peer, int64_t at_ns)
+{
+    const struct scheduler *scheduler = &host_peer(&run->host, peer)->scheduler;
+    bool has_run = run->options->virtual_time && scheduler->rounds > 0;
+    return has_run ? time_max(at_ns, scheduler->now_ns) : at_ns;
+}
+
 void hosted_run_tell(struct hosted_run *run, uint32_t peer, struct journal_entry entry,
                      const void *bytes)
 {
+    entry.at_ns = hosted_run_not_before(run, peer, entry.at_ns);
     entry_queue_push(&run->peers[peer - 1].arrivals, entry, bytes);
     if (run->host.shared->pace != PACE_TURNS)
         hosted_run_deliver_waiting(run, peer);
@@ -176,6 +184,7 @@ void hosted_run_close(struct hosted_run *run)
         tcp_layer_free(run->peers[i].tcp);
     }
     free(run->peers);
+    histogram_release(&run->lateness);
     free(run->datagram.data);
 }
 
@@ -213,12 +222,22 @@ void hosted_run_deliver_waiting(struct hosted_run *run, uint32_t peer)
     }
 }
 
+/* With no time step there should be none; if there were, it must show. */
+static void note_lateness(struct hosted_run *run, uint32_t peer, int64_t now_ns)
+{
+    int64_t due_ns = run->origin_ns + now_ns;
+    int64_t late_ns = hosted_run_not_before(run, peer, due_ns) - due_ns;
+    if (late_ns > 0 || run->options->time_step_ns > 0)
+        histogram_add(&run->lateness, late_ns);
+}
+
 void hosted_run_receive(void *context, int64_t now_ns, const struct interface *to,
                         const struct packet *packet)
 {
     struct hosted_run *run = context;
     if (to->peer > run->plan->count)
         return;
+    note_lateness(run, to->peer, now_ns);
     peer_group_capture(run->group, to->peer, now_ns, packet->frame, packet->size);
     /* A real host's checksums would turn a corrupted packet away too. */
     struct hosted_peer *hosted = &run->peers[to->peer - 1];
@@ -270,6 +289,15 @@ static void warn_of_overflow(struct hosted_run *run)
                      run->host.deliveries.shortfalls);
 }
 
+static void report_lateness(const struct hosted_run *run)
+{
+    json_t *emulator = json_object_get(run->experiment->findings.result, "emulator");
+    json_object_set_new(emulator, "lateness_us", histogram_json(&run->lateness, NS_PER_US));
+    if (run->options->time_step_ns > 0)
+        json_object_set_new(emulator, "time_step_ms",
+                            json_real(time_to_ms(run->options->time_step_ns)));
+}
+
 bool hosted_run_conclude(struct hosted_run *run, struct error *error)
 {
     struct host *host = &run->host;
@@ -302,6 +330,8 @@ bool hosted_run_conclude(struct hosted_run *run, struct error *error)
     for (uint32_t peer = 1; peer <= run->plan->count; peer++)
         host_take(host, host_peer(host, peer));
     bool whole = peer_group_conclude(run->group, interrupted, error);
+    if (run->options->virtual_time)
+        report_lateness(run);
     if (stall.status)
         experiment_add_failure(run->experiment, "%s", stall.message);
     return whole;

@@ -13,6 +13,7 @@
 #include "bench/drivers/preloaded/host/run.h"
 #include "bench/drivers/preloaded/host/tcp_layer.h"
 #include "bench/programs/start_order.h"
+#include "probes/measure/histogram.h"
 
 struct hosted_peer {
     struct hosted_run *run;
@@ -42,7 +43,8 @@ struct hosted_run {
     int64_t origin_ns;
     struct start_order starts;
     bool ended;
-    uint64_t overflows; /* of `arrivals` */
+    uint64_t overflows;        /* of `arrivals` */
+    struct histogram lateness; /* of packets for peers that had run ahead */
 };
 
 /* The first three members are set. Close it either way. */
@@ -54,7 +56,9 @@ extern const struct start_hooks hosted_start_hooks;
 void hosted_run_find_subnets(const struct hosted_run *run, uint32_t peer,
                              unsigned subnets[LIMIT_INTERFACES]);
 
-/* These take the peers' time. This delivers the entry, at once or when the peer's turn ends. */
+/* These take the peers' time. This is `at_ns`, or the peer's present if it has run past that. */
+int64_t hosted_run_not_before(const struct hosted_run *run, uint32_t peer, int64_t at_ns);
+/* This delivers the entry, at once or when the peer's turn ends. */
 void hosted_run_tell(struct hosted_run *run, uint32_t peer, struct journal_entry entry,
                      const void *bytes);
 void hosted_run_readdress(struct hosted_run *run, uint32_t peer, int64_t at_ns);

@@ -230,8 +230,7 @@ void monitor_wind_down(struct host *host)
         return;
     shared->recording = false;
     shared->wakes_by_signal = false;
-    for (uint32_t peer = 1; peer <= shared->peer_count; peer++)
-        shared->due_ns[peer - 1] = TIME_NEVER;
+    turn_expect_nothing(shared);
     for (uint32_t peer = 1; peer <= shared->peer_count && shared->running == 0; peer++)
         wind_down(host, host_peer(host, peer),
                   shared->playback.tool_pid ? TIME_NEVER - 1 : wall_clock_ns() + 2 * GRACE_NS);

@@ -9,6 +9,7 @@
 struct preload_options {
     bool virtual_time;
     bool journal;
+    int64_t time_step_ns;       /* in virtual time, how late a packet may be; 0 is exact */
     int64_t watchdog_ns;        /* of real time, for peers that take turns */
     status_shower *show_status; /* on the real clock; may be NULL */
 };

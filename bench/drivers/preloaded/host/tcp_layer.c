@@ -246,6 +246,11 @@ void tcp_layer_free(struct tcp_layer *layer)
     free(layer);
 }
 
+int64_t tcp_layer_next_ns(const struct tcp_layer *layer)
+{
+    return time_min(timer_due_ns(&layer->incoming_timer), tcp_stack_next_ns(layer->stack));
+}
+
 static struct hosted_stream *find_by_id(const struct tcp_layer *layer, uint32_t id)
 {
     struct hosted_stream *stream = layer->streams;

@@ -16,6 +16,8 @@ struct tcp_layer_setup {
 
 struct tcp_layer *tcp_layer_new(const struct tcp_layer_setup *setup);
 void tcp_layer_free(struct tcp_layer *layer);
+/* When it next acts of its own accord; TIME_NEVER if it only waits. */
+int64_t tcp_layer_next_ns(const struct tcp_layer *layer);
 
 /* These act at the event queue's present. This takes an ENTRY_STREAM_CALL or ENTRY_STREAM_WRITE. */
 void tcp_layer_take(struct tcp_layer *layer, const struct journal_entry *entry);

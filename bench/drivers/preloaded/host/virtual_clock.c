@@ -2,6 +2,7 @@
 #include "bench/core/units.h"
 #include "bench/drivers/preloaded/host/hosted_run.h"
 #include "bench/drivers/preloaded/host/monitor.h"
+#include "bench/drivers/preloaded/host/run_ahead.h"
 #include "bench/drivers/preloaded/shared/kernel.h"
 #include "bench/os/interrupt.h"
 #include "bench/os/wall_clock.h"
@@ -19,6 +20,7 @@ struct virtual_clock {
     struct hosted_run *run;
     struct shared_state *shared;
     struct event_queue *events;
+    struct forecast *forecast;
     bool scenario_runs;
     int64_t end_ns;                    /* of the scenario */
     int64_t active_ns, active_wall_ns; /* when a peer last did something that shows */
@@ -170,15 +172,15 @@ static void check_periodically(struct virtual_clock *clock, int64_t first_due_ns
     clock->checked_wall_ns = wall_clock_ns();
 }
 
-/* In the peers' time: when the driver must next act, whatever they do. */
-static int64_t next_limit_ns(const struct virtual_clock *clock)
+/* In the peers' time: when the driver must next act, at the scenario's `event_ns` or sooner. */
+static int64_t next_limit_ns(const struct virtual_clock *clock, int64_t event_ns)
 {
     int64_t limit_ns =
         clock->run->starts.waits_for_server ? clock->run->starts.deadline_ns : TIME_NEVER;
     if (!clock->scenario_runs)
         return limit_ns;
     int64_t step_ns = has_unscheduled(clock->shared) ? PACED_STEP_NS : LONGEST_STEP_NS;
-    int64_t next_ns = time_min(events_next(clock->events), events_now(clock->events) + step_ns);
+    int64_t next_ns = time_min(event_ns, events_now(clock->events) + step_ns);
     return time_min(limit_ns, clock->run->origin_ns + time_min(next_ns, clock->end_ns));
 }
 
@@ -192,21 +194,22 @@ static bool step(struct virtual_clock *clock)
 {
     struct hosted_run *run = clock->run;
     struct shared_state *shared = clock->shared;
-    int64_t second_ns, limit_ns = next_limit_ns(clock);
-    struct peer_state *first = turn_first_due(shared, &second_ns);
+    int64_t limit_ns = next_limit_ns(clock, events_next(clock->events));
+    struct peer_state *first = turn_first_due(shared);
     int64_t due_ns = shared->due_ns[first->peer - 1];
     if (due_ns >= limit_ns) {
         bool goes_on = advance(clock, limit_ns);
-        turn_first_due(shared, &second_ns);
-        check_periodically(clock, time_min(due_ns, second_ns));
+        check_periodically(clock, due_ns);
         return goes_on && has_players(run) &&
                events_now(clock->events) < time_min(clock->end_ns, LIMIT_DURATION_NS);
     }
     if (first->scheduler.needs_driver)
         return collect(clock, first) && has_players(run);
 
-    shared->limit_ns = limit_ns;
-    shared->lookahead_ns = network_least_delay(run->experiment->scenario->network);
+    /* Any event may start the players, and so none is passed while they wait for the server. */
+    int64_t change_ns = scenario_next_change_ns(run->experiment->scenario);
+    shared->limit_ns = run->starts.waits_for_server ? limit_ns : next_limit_ns(clock, change_ns);
+    run_ahead_allow(run, clock->forecast);
     if (monitor_turn(&run->host, turn_earliest(shared)))
         return true;
     /* The run ends when the peer that has the turn got it. */
@@ -223,12 +226,15 @@ bool play_in_virtual_time(struct hosted_run *run, struct error *error)
                                    .shared = run->host.shared,
                                    .events = scenario->events,
                                    .end_ns = scenario_end_ns(scenario) };
+    clock.forecast = forecast_new(scenario->network, run->plan->count, run->options->time_step_ns);
+    clock.shared->has_server = run->plan->has_server;
     network_receive_with(scenario->network, receive, &clock);
     hosted_run_start(run, 0);
     if (!run->starts.waits_for_server)
         start_scenario(&clock, 0);
     while (step(&clock) && host_is_sound(&run->host) && !interrupt_requested())
         continue;
+    forecast_free(clock.forecast);
     if (clock.end_ns == TIME_NEVER && events_now(clock.events) >= LIMIT_DURATION_NS)
         error_set(&run->host.stall, EXIT_FAILED, "peer %u has not exited within the limit of %s",
                   first_unfinished(run), format_time(LIMIT_DURATION_NS).text);

@@ -73,6 +73,7 @@ struct peer_state {
     uint32_t peer;
     _Atomic pid_t lock; /* of the outbox's ring and the sockets; the thread that holds it */
     struct peer_clock clock;
+    int64_t lead_ns[LIMIT_REAL_PEERS]; /* how far it may run ahead of each peer, from 0 */
     struct scheduler scheduler;
     struct peer_sockets sockets;
     struct peer_streams streams;
@@ -98,9 +99,13 @@ struct shared_state {
     _Atomic uint32_t wakeups; /* futex: goes up to wake the driver */
     _Atomic uint32_t running; /* virtual time: the peer whose turn it is; 0 for the driver */
     _Atomic uint32_t sockets_made, streams_made;
-    int64_t limit_ns;     /* nobody runs at or past this: the network has something to do */
-    int64_t lookahead_ns; /* no packet crosses the network in less */
+    bool has_server;   /* peer 1, which the run does not wait for */
+    int64_t played_ns; /* the furthest that any other peer has run */
+    int64_t limit_ns;  /* nobody runs at or past this */
+    /* By peer, from 0. */
     int64_t due_ns[LIMIT_REAL_PEERS];
+    int64_t hears_ns[LIMIT_REAL_PEERS]; /* nothing that is under way reaches it sooner */
+    int64_t stops_ns[LIMIT_REAL_PEERS]; /* it waits for that here, which is later by a time step */
     struct peer_state peers[];
 };
 

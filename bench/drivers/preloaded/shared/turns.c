@@ -47,32 +47,61 @@ void turn_announce(struct shared_state *shared, struct peer_state *state)
         held ? state->scheduler.now_ns : time_max(earliest_task_ns(state), free_ns);
 }
 
-struct peer_state *turn_first_due(struct shared_state *shared, int64_t *second_ns)
+struct peer_state *turn_first_due(struct shared_state *shared)
 {
     uint32_t first = 0;
-    *second_ns = TIME_NEVER;
+    int64_t first_ns = shared->due_ns[0];
     for (uint32_t i = 1; i < shared->peer_count; i++) {
-        if (shared->due_ns[i] < shared->due_ns[first]) {
-            *second_ns = shared->due_ns[first];
+        if (shared->due_ns[i] < first_ns) {
+            first_ns = shared->due_ns[i];
             first = i;
-        } else {
-            *second_ns = time_min(*second_ns, shared->due_ns[i]);
         }
     }
     return &shared->peers[first];
 }
 
+void turn_expect_nothing(struct shared_state *shared)
+{
+    for (uint32_t i = 0; i < shared->peer_count; i++)
+        shared->due_ns[i] = shared->hears_ns[i] = shared->stops_ns[i] = TIME_NEVER;
+}
+
+/* When something could first reach the peer. */
+static int64_t find_horizon(const struct shared_state *shared, const struct peer_state *state)
+{
+    uint32_t own = state->peer - 1;
+    int64_t horizon_ns = time_min(shared->limit_ns, shared->stops_ns[own]), others_ns = TIME_NEVER;
+    for (uint32_t i = 0; i < shared->peer_count; i++) {
+        if (i == own)
+            continue;
+        int64_t acts_ns = time_min(shared->due_ns[i], shared->hears_ns[i]);
+        horizon_ns = time_min(horizon_ns, time_after(acts_ns, state->lead_ns[i]));
+        others_ns = time_min(others_ns, acts_ns);
+    }
+    /* The run ends with its last player, and a server must not have run past that. */
+    if (shared->has_server && own == 0)
+        horizon_ns = time_min(horizon_ns, time_after(time_max(others_ns, shared->played_ns), 1));
+    return horizon_ns;
+}
+
+static int64_t first_hearing_ns(const struct shared_state *shared)
+{
+    int64_t first_ns = TIME_NEVER;
+    for (uint32_t i = 0; i < shared->peer_count; i++)
+        first_ns = time_min(first_ns, shared->hears_ns[i]);
+    return first_ns;
+}
+
 struct task_turn turn_earliest(struct shared_state *shared)
 {
-    int64_t second_ns;
-    struct peer_state *state = turn_first_due(shared, &second_ns);
+    struct peer_state *state = turn_first_due(shared);
     int64_t due_ns = shared->due_ns[state->peer - 1];
     if (due_ns >= shared->limit_ns || state->scheduler.needs_driver)
         return (struct task_turn){ 0 };
-
-    bool others_first = second_ns < shared->limit_ns - shared->lookahead_ns;
-    state->scheduler.horizon_ns =
-        others_first ? second_ns + shared->lookahead_ns : shared->limit_ns;
+    state->scheduler.horizon_ns = find_horizon(shared, state);
+    /* Peers that are due together may have no delay between them; then the first goes first. */
+    if (due_ns >= state->scheduler.horizon_ns && due_ns >= first_hearing_ns(shared))
+        return (struct task_turn){ 0 };
     return begin_round(state, due_ns);
 }
 
@@ -100,6 +129,8 @@ struct task_turn turn_after(struct shared_state *shared, struct peer_state *stat
     int64_t due_ns = shared->due_ns[state->peer - 1];
     if (due_ns < state->scheduler.horizon_ns && !state->scheduler.needs_driver)
         return begin_round(state, due_ns);
+    if (state->peer > 1)
+        shared->played_ns = time_max(shared->played_ns, state->scheduler.now_ns);
     return turn_earliest(shared);
 }
 

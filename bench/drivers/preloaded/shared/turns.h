@@ -2,8 +2,9 @@
  * Whose turn it is. A task that must wait chooses the next one itself and wakes it, so a hand-off
  * costs one context switch; the driver is woken only when the network has something to do.
  *
- * In virtual time the order is that of (time, peer), and round robin within a peer. A peer may run
- * ahead of the others by the network's least delay, since nothing they do can reach it sooner.
+ * In virtual time the peer that is due first goes next, and its tasks go round robin. It keeps the
+ * turn until it sends, or until something could reach it: a packet that is under way, or one that
+ * another peer has yet to send. So it sees what it would if all ran in the order of (time, peer).
  */
 #ifndef LAGBENCH_DRIVERS_PRELOADED_SHARED_TURNS_H
 #define LAGBENCH_DRIVERS_PRELOADED_SHARED_TURNS_H
@@ -29,8 +30,10 @@ struct task_turn turn_at(struct shared_state *shared, struct peer_state *state, 
 void turn_give(struct shared_state *shared, struct peer_state *from, struct task_turn turn);
 
 void driver_wake(struct shared_state *shared);
-/* The peer that is due first; `*second_ns` is when the next one is. */
-struct peer_state *turn_first_due(struct shared_state *shared, int64_t *second_ns);
+/* The peer that is due first. */
+struct peer_state *turn_first_due(struct shared_state *shared);
+/* Leaves `limit_ns` as the only limit, for peers that the network no longer reaches. */
+void turn_expect_nothing(struct shared_state *shared);
 /* Publishes when the peer, which is not running, is due. */
 void turn_announce(struct shared_state *shared, struct peer_state *state);
 
