@@ -1,7 +1,7 @@
 /*
- * `restless_game TICS [MODE]` looks for packets every millisecond, as Doom does, and sends to peer 1
- * fifty times a second. Peer 1 answers each packet. Every packet holds when the earlier ones were
- * seen, so one that is seen a look late changes the digest. With TICS 0 it plays until stopped.
+ * `restless_game TICS [MODE]` looks for packets every millisecond, as Doom does, and sends to
+ * peer 1 fifty times a second. Peer 1 answers each packet. Every packet holds when the earlier ones
+ * were seen, so one that is seen a look late changes the digest. With TICS 0 it never ends.
  *
  *   connected, broadcast, tcp   send in those ways
  *   ring                        sends to the next peer, and nobody answers
@@ -69,8 +69,7 @@ static void add_socket(struct game *game, int fd)
 static void join(struct game *game)
 {
     char name[32];
-    snprintf(name, sizeof name, "peer%ld",
-             is_ring(game) ? game->peer % game->peer_count + 1 : 1);
+    snprintf(name, sizeof name, "peer%ld", is_ring(game) ? game->peer % game->peer_count + 1 : 1);
     game->target = find(is(game, "broadcast") ? "255.255.255.255" : name);
     struct addrinfo *own = find("0.0.0.0");
     int fd = socket(AF_INET, (is(game, "tcp") ? SOCK_STREAM : SOCK_DGRAM) | SOCK_NONBLOCK, 0);
