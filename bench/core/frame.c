@@ -20,7 +20,10 @@ static uint32_t add_words(uint32_t sum, const uint8_t *bytes, size_t size)
 {
     for (size_t i = 0; i + 1 < size; i += 2)
         sum += read_be16(bytes + i);
-    return size % 2 ? sum + (uint32_t)(bytes[size - 1] << 8) : sum;
+    /* Not `?:`, with which gcc 14.2 reads the byte even when there is none. */
+    if (size % 2)
+        sum += (uint32_t)(bytes[size - 1] << 8);
+    return sum;
 }
 
 static uint16_t fold_sum(uint32_t sum)
