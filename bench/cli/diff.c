@@ -4,14 +4,6 @@
 #include "probes/judge/diff_headline.h"
 #include "reports/report.h"
 
-static bool load(struct stored_findings *stored, const char *path, struct error *error)
-{
-    bool loaded = stored_result_load(stored, path, error);
-    if (loaded && stored->comparison)
-        comparison_trim(stored->comparison);
-    return loaded;
-}
-
 static bool find_changes(struct change_list *changes, const struct stored_findings *old,
                          const struct stored_findings *new, struct error *error)
 {
@@ -60,9 +52,10 @@ static bool present(const struct arguments *arguments, const struct change_list 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     const char **paths = arguments->operands;
-    struct stored_findings old = { 0 }, new = { 0 };
+    struct stored_findings old = { .trimmed = true }, new = { .trimmed = true };
     struct change_list changes = { 0 };
-    bool passed = load(&old, paths[0], error) && load(&new, paths[1], error) &&
+    bool passed = stored_result_load(&old, paths[0], error) &&
+                  stored_result_load(&new, paths[1], error) &&
                   (find_changes(&changes, &old, &new, error) ||
                    fail_at(error, "cannot compare %s with %s", paths[0], paths[1])) &&
                   present(arguments, &changes, old.findings.result, new.findings.result, error);

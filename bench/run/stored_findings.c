@@ -77,6 +77,9 @@ static json_t *read_item(const struct long_list *list, size_t index)
     if (stored->problem.status)
         return NULL;
     json_t *item = json_file_item(stored->file, which, index, &stored->problem);
+    /* A headline that is missing is made from them. */
+    if (which == LIST_SUMMARY && stored->trimmed && !stored->lacks_headlines)
+        json_object_del(item, "metrics");
     if (!item || which != LIST_RUNS)
         return item;
     if (!check_keys(stored->path, item, REPORT_RUN, &stored->problem)) {
@@ -124,6 +127,10 @@ static bool read_result(struct stored_findings *stored, struct error *error)
     if (!stored_findings_check(stored, error))
         return false;
     report_add_headline(result, stored->comparison);
+    if (stored->comparison && stored->trimmed) {
+        comparison_trim(stored->comparison);
+        json_object_del(result, "passing");
+    }
     return true;
 }
 

@@ -8,6 +8,7 @@
 
 /* Starts zeroed, and must not move once loaded. Release it whatever happens. */
 struct stored_findings {
+    bool trimmed; /* may be set first, if it is for no report: see comparison_trim */
     struct findings findings;
     struct comparison *comparison; /* NULL unless it is a sweep's */
 

@@ -21,8 +21,7 @@ bool finder_read(struct finder *finder, const char *range, struct axis *axis, st
 
 static void set_last_value(struct combination *combination, const char *value)
 {
-    free(combination->at[combination->count - 1].value);
-    combination->at[combination->count - 1].value = text_copy(value);
+    combination->at[combination->count - 1].value = text_shared(value);
 }
 
 static size_t combination_of(const struct finder *finder, const struct bisection *bisection,

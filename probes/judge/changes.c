@@ -32,12 +32,6 @@ static const struct metric watched[] = {
     { .id = METRIC_GOODPUT },
 };
 
-static const char *shared_word(struct change_list *changes, const char *word)
-{
-    size_t position = text_list_intern(&changes->words, word);
-    return changes->words.items[position];
-}
-
 /* Gives the change its verdict. A figure that is gone must not pass for unchanged. */
 static void add(struct change_list *changes, const char *metric, const char *label,
                 struct figure_change change, bool real, enum better better)
@@ -47,8 +41,8 @@ static void add(struct change_list *changes, const char *metric, const char *lab
                      : gain < 0 || (better && isnan(change.after)) ? CHANGE_WORSE
                      : gain > 0                                    ? CHANGE_BETTER
                                                                    : CHANGE_NEUTRAL;
-    change.metric = shared_word(changes, metric);
-    change.label = shared_word(changes, label);
+    change.metric = text_shared(metric);
+    change.label = text_shared(label);
     changes->with_verdict[change.verdict]++;
     changes->items = grow(changes->items, &changes->capacity, changes->count + 1, sizeof change);
     changes->items[changes->count++] = change;
@@ -143,10 +137,8 @@ static void name_rows(struct comparison *comparison, bool name_scenario, struct 
 {
     for (size_t i = 0; i < comparison->row_count; i++) {
         struct combination combination = combination_copy(&comparison->rows[i].combination);
-        if (!name_scenario) {
-            free(combination.at[AXIS_SCENARIO].value);
+        if (!name_scenario)
             combination.at[AXIS_SCENARIO].value = NULL;
-        }
         char *name = combination_name(&combination, NULL);
         if (comparison->rows[i].run_count > 0)
             by_name[text_list_intern(names, name)] = &comparison->rows[i];
@@ -236,5 +228,4 @@ void changes_release(struct change_list *changes)
     free(changes->items);
     text_list_release(&changes->notes);
     text_list_release(&changes->combinations);
-    text_list_release(&changes->words);
 }

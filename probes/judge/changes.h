@@ -21,8 +21,7 @@ struct change_list {
     size_t count, capacity;
     size_t with_verdict[CHANGE_VERDICTS];
     size_t compared; /* combinations that both have */
-    struct text_list notes;
-    struct text_list combinations, words; /* which the changes point into */
+    struct text_list notes, combinations;
 };
 
 /* Notes how the two were set up differently. */

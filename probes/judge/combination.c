@@ -24,23 +24,20 @@ void combination_vary(struct combination *combination, const char *key, const ch
     combination->at = grow(combination->at, &combination->capacity, combination->count + 1,
                            sizeof *combination->at);
     combination->at[combination->count++] =
-        (struct axis_value){ text_copy_valid(key), text_copy_valid(value) };
+        (struct axis_value){ text_shared(key), text_shared(value) };
 }
 
 struct combination combination_copy(const struct combination *combination)
 {
-    struct combination copy = { 0 };
+    struct combination copy = { allocate(combination->count, sizeof *copy.at), combination->count,
+                                combination->count };
     for (size_t i = 0; i < combination->count; i++)
-        combination_vary(&copy, combination->at[i].axis, combination->at[i].value);
+        copy.at[i] = combination->at[i];
     return copy;
 }
 
 void combination_release(struct combination *combination)
 {
-    for (size_t i = 0; i < combination->count; i++) {
-        free(combination->at[i].axis);
-        free(combination->at[i].value);
-    }
     free(combination->at);
     *combination = (struct combination){ 0 };
 }

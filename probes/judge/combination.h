@@ -11,11 +11,11 @@ enum { AXIS_SCENARIO, AXIS_TOPOLOGY, AXIS_PLAYERS, AXIS_FIRST_VARIED };
 extern const char *const fixed_axes[AXIS_FIRST_VARIED];
 
 struct axis_value {
-    char *axis;
-    char *value; /* NULL where it is left open */
+    const char *axis;
+    const char *value; /* NULL where it is left open */
 };
 
-/* It owns its members. */
+/* It owns the list. The texts are from text_shared. */
 struct combination {
     struct axis_value *at;
     size_t count, capacity;

@@ -21,6 +21,30 @@ static char *text_of(const json_t *value)
     return json_is_string(value) ? text_copy(json_string_value(value)) : NULL;
 }
 
+/* One list for all runs, which point into it. */
+struct compared_metrics {
+    struct metric *items;
+    size_t count;
+    size_t places[METRIC_COUNT]; /* of the first with each id; 0 if there is none */
+};
+
+static const struct compared_metrics *compared_metrics(void)
+{
+    static struct compared_metrics compared;
+    if (!compared.items) {
+        compared.items = metrics_compared(&compared.count);
+        for (size_t i = compared.count; i-- > 0;)
+            compared.places[compared.items[i].id] = i;
+    }
+    return &compared;
+}
+
+size_t metric_usual_place(const struct metric *metric, size_t count)
+{
+    size_t place = compared_metrics()->places[metric->id];
+    return place < count ? place : 0;
+}
+
 static void add_metric(struct kept_run *run, const struct metric *metric, const json_t *result)
 {
     run->metrics[run->metric_count++] =
@@ -30,16 +54,13 @@ static void add_metric(struct kept_run *run, const struct metric *metric, const 
 static void read_metrics(struct kept_run *run, const json_t *result)
 {
     static const enum statistic statistics[] = { STAT_MEAN, STAT_P95 };
-    static struct metric *compared; /* one list for all runs, which point into it */
-    static size_t count;
-    if (!compared)
-        compared = metrics_compared(&count);
+    const struct compared_metrics *compared = compared_metrics();
     json_t *figures = metric_json(METRIC_GAME_FIGURE, result), *figure;
     size_t own = 0, most = COUNT_OF(statistics) * json_object_size(figures);
-    run->metrics = allocate(count + most, sizeof *run->metrics);
+    run->metrics = allocate(compared->count + most, sizeof *run->metrics);
     run->figures = most ? allocate(most, sizeof *run->figures) : NULL;
-    for (size_t i = 0; i < count; i++)
-        add_metric(run, &compared[i], result);
+    for (size_t i = 0; i < compared->count; i++)
+        add_metric(run, &compared->items[i], result);
     const char *name;
     json_object_foreach(figures, name, figure) {
         for (size_t i = 0; i < COUNT_OF(statistics) && own < most; i++, own++) {
@@ -56,8 +77,8 @@ void kept_run_read(struct kept_run *run, const json_t *result)
     run->overloaded = json_is_true(json_at(result, "emulator.overloaded"));
     run->expected = json_array_size(json_object_get(result, "expectations")) > 0;
     run->seed = json_integer_value(json_object_get(result, "seed"));
-    run->driver = text_of(json_object_get(result, "driver"));
-    run->topology = text_of(json_object_get(result, "topology"));
+    run->driver = text_shared(json_string_value(json_object_get(result, "driver")));
+    run->topology = text_shared(json_string_value(json_object_get(result, "topology")));
     run->command = text_of(json_object_get(result, "command"));
     run->folder = text_of(json_object_get(result, "folder"));
     run->failure = text_of(json_array_get(json_object_get(result, "failures"), 0));
@@ -79,8 +100,6 @@ void kept_run_fill(struct kept_run *run, const struct job_outcome *outcome)
 
 void kept_run_release(struct kept_run *run)
 {
-    free(run->driver);
-    free(run->topology);
     free(run->command);
     free(run->folder);
     free(run->failure);
@@ -127,9 +146,10 @@ bool kept_run_has_users_figures(const struct kept_run *run)
 const struct run_metric *kept_run_metric(const struct kept_run *run, const struct metric *metric)
 {
     static const struct run_metric unmeasured = { .value = NAN };
-    for (size_t i = 0; i < run->metric_count; i++) {
-        if (run->metrics[i].metric->id == metric->id &&
-            metric_equal(*run->metrics[i].metric, *metric))
+    size_t count = run->metric_count, i = metric_usual_place(metric, count);
+    for (size_t tried = 0; tried < count; tried++, i = i + 1 < count ? i + 1 : 0) {
+        const struct metric *own = run->metrics[i].metric;
+        if (own->id == metric->id && metric_equal(*own, *metric))
             return &run->metrics[i];
     }
     return &unmeasured;

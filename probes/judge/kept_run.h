@@ -36,7 +36,8 @@ struct kept_run {
     bool overloaded; /* in real time, lagbench's own lateness may have spoilt it */
     bool expected;   /* it has expectations */
     int64_t seed;
-    char *driver, *topology, *command;
+    const char *driver, *topology;
+    char *command;
     char *folder;  /* within the sweep's, where one that failed has left its files */
     char *failure; /* the first */
     char *unjudged;
@@ -72,6 +73,8 @@ bool kept_run_is_of_programs(const struct kept_run *run);
 /* Whether its own figures are the user's. A built-in topology's are behind other metrics already.
  */
 bool kept_run_has_users_figures(const struct kept_run *run);
+/* Where to start looking for it among the `count` metrics of a run or a row. */
+size_t metric_usual_place(const struct metric *metric, size_t count);
 /* One that the run lacks has the value NaN. */
 const struct run_metric *kept_run_metric(const struct kept_run *run, const struct metric *metric);
 

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "bench/core/memory.h"
-#include "bench/core/text.h"
+#include "probes/judge/text_list.h"
 #include "probes/measure/json.h"
 
-static char *media_of(const json_t *result, json_int_t peer)
+static const char *media_of(const json_t *result, json_int_t peer)
 {
     struct text names = { 0 };
     size_t m, p;
@@ -16,7 +16,9 @@ static char *media_of(const json_t *result, json_int_t peer)
         json_array_foreach(json_object_get(medium, "peers"), p, member)
             if (json_integer_value(member) == peer)
                 text_add(&names, "%s%s", names.length ? ", " : "", json_text_at(medium, "name"));
-    return names.data ? names.data : text_copy("");
+    const char *shared = text_shared(names.data ? names.data : "");
+    free(names.data);
+    return shared;
 }
 
 void kept_players_read(struct kept_players *players, const json_t *result)
@@ -40,8 +42,6 @@ void kept_players_read(struct kept_players *players, const json_t *result)
 
 void kept_players_release(struct kept_players *players)
 {
-    for (size_t i = 0; i < players->count; i++)
-        free(players->items[i].media);
     free(players->items);
 }
 

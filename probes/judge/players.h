@@ -9,7 +9,7 @@
 enum { MOST_KEPT_PLAYERS = 32 };
 
 struct kept_player {
-    char *media; /* their names; empty for one that is wired to the bridge */
+    const char *media; /* their names; empty for one that is wired to the bridge */
     double values[YARD_COUNT];
 };
 

@@ -105,9 +105,10 @@ void figure_set_add(struct figure_set *figures, const struct summary_row *row)
 
 const struct row_metric *row_metric(const struct summary_row *row, struct metric metric)
 {
-    for (size_t i = 0; i < row->metric_count; i++) {
-        if (row->metrics[i].metric->id == metric.id &&
-            metric_equal(*row->metrics[i].metric, metric))
+    size_t count = row->metric_count, i = metric_usual_place(&metric, count);
+    for (size_t tried = 0; tried < count; tried++, i = i + 1 < count ? i + 1 : 0) {
+        const struct metric *own = row->metrics[i].metric;
+        if (own->id == metric.id && metric_equal(*own, metric))
             return &row->metrics[i];
     }
     return &unmeasured;
@@ -150,10 +151,8 @@ struct combination group_heading(const struct row_group *group)
             const char *other = group->rows[i]->combination.at[a].value;
             open |= !other || !at->value || strcmp(other, at->value) != 0;
         }
-        if (open) {
-            free(at->value);
+        if (open)
             at->value = NULL;
-        }
     }
     return heading;
 }

@@ -159,22 +159,51 @@ void plan_read_skipped(struct sweep_plan *plan, const json_t *list)
         plan_skip(plan, combination_read(item), json_text_at(item, "reason"));
 }
 
-json_t *plan_json(const struct sweep_plan *plan)
+/* With `combinations` empty: as JSON, each takes over a kilobyte. */
+static json_t *outline_json(const struct sweep_plan *plan)
 {
-    json_t *words = json_object(), *files = json_object(), *combinations = json_array();
+    json_t *words = json_object(), *files = json_object();
     for (size_t i = 0; i < plan->flags.count; i++)
         json_object_set_new(words, plan->flags.items[i].name,
                             text_list_json(&plan->flags.items[i].words));
     for (size_t i = 0; i < plan->files.count; i++)
         json_object_set_new(files, plan->files.items[i].name,
                             json_string(plan->files.items[i].words.items[0]));
-    for (size_t i = 0; i < plan->combination_count; i++)
-        json_array_append_new(combinations, combination_json(&plan->combinations[i], NULL));
-    return json_pack("{ss ss sI sI so so so so so}", "version", plan->version, "driver",
+    return json_pack("{ss ss sI sI so so so s[] so}", "version", plan->version, "driver",
                      plan->driver, "first_seed", (json_int_t)plan->first_seed, "seeds",
                      (json_int_t)plan->seeds, "words", words, "files", files, "axes",
-                     text_list_json(&plan->axes), "combinations", combinations, "skipped",
+                     text_list_json(&plan->axes), "combinations", "skipped",
                      plan_skipped_json(plan));
+}
+
+json_t *plan_json(const struct sweep_plan *plan)
+{
+    json_t *json = outline_json(plan), *combinations = json_object_get(json, "combinations");
+    for (size_t i = 0; i < plan->combination_count; i++)
+        json_array_append_new(combinations, combination_json(&plan->combinations[i], NULL));
+    return json;
+}
+
+/* Takes both. */
+static bool are_equal(json_t *a, json_t *b)
+{
+    bool equal = json_equal(a, b);
+    json_decref(a);
+    json_decref(b);
+    return equal;
+}
+
+/* What was missing or of the wrong type would not be written back as it came. */
+static bool was_read_whole(const struct sweep_plan *plan, const json_t *json)
+{
+    const json_t *combinations = json_object_get(json, "combinations");
+    json_t *outline = json_copy((json_t *)json);
+    json_object_set_new(outline, "combinations", json_array());
+    bool whole = are_equal(outline, outline_json(plan));
+    for (size_t i = 0; whole && i < plan->combination_count; i++)
+        whole = are_equal(json_incref(json_array_get(combinations, i)),
+                          combination_json(&plan->combinations[i], NULL));
+    return whole;
 }
 
 struct sweep_plan *plan_read(const json_t *json)
@@ -201,12 +230,8 @@ struct sweep_plan *plan_read(const json_t *json)
         plan_add(plan, combination_read(item));
     plan_read_skipped(plan, json_object_get(json, "skipped"));
 
-    /* What was missing or of the wrong type is not written back as it came. */
-    json_t *again = plan_json(plan);
-    bool sound = json_equal(json, again) && plan_job_count(plan) >= 1 &&
-                 plan_job_count(plan) <= LIMIT_SWEEP_RUNS;
-    json_decref(again);
-    if (sound)
+    if (was_read_whole(plan, json) && plan_job_count(plan) >= 1 &&
+        plan_job_count(plan) <= LIMIT_SWEEP_RUNS)
         return plan;
     plan_free(plan);
     return NULL;
@@ -237,10 +262,11 @@ static const char *differing_input(const struct plan_inputs *a, const struct pla
 
 bool plans_differ(const struct sweep_plan *a, const struct sweep_plan *b, struct text *what)
 {
-    json_t *one = plan_json(a), *other = plan_json(b);
-    bool same = json_equal(one, other);
-    json_decref(one);
-    json_decref(other);
+    bool same =
+        a->combination_count == b->combination_count && are_equal(outline_json(a), outline_json(b));
+    for (size_t i = 0; same && i < a->combination_count; i++)
+        same = are_equal(combination_json(&a->combinations[i], NULL),
+                         combination_json(&b->combinations[i], NULL));
     if (same)
         return false;
 

@@ -37,6 +37,15 @@ size_t text_list_intern(struct text_list *list, const char *text)
     return hash_map_number(&list->positions, key) - 1;
 }
 
+const char *text_shared(const char *text)
+{
+    static struct text_list shared;
+    if (!text)
+        return NULL;
+    size_t position = text_list_intern(&shared, text);
+    return shared.items[position];
+}
+
 bool text_list_has(const struct text_list *list, const char *text)
 {
     for (size_t i = 0; i < list->count; i++) {

@@ -16,6 +16,9 @@ struct text_list {
 
 /* A copy, with U+FFFD for bytes that are not UTF-8. NULL for NULL. Free it. */
 char *text_copy_valid(const char *text);
+/* The same, but one copy serves all who ask and is never freed: for names that every run repeats.
+ */
+const char *text_shared(const char *text);
 
 void text_list_add(struct text_list *list, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The position of `text`, which is added if it is new. Do not mix it with text_list_add. */

@@ -54,7 +54,7 @@ static struct combination part_of(const struct combination *whole, const struct 
 {
     struct combination part = combination_new(NULL, NULL, 0);
     for (size_t i = 0; i < AXIS_FIRST_VARIED && !tuned; i++)
-        part.at[i].value = text_copy_valid(whole->at[i].value);
+        part.at[i].value = whole->at[i].value;
     for (size_t i = AXIS_FIRST_VARIED; i < whole->count; i++)
         if (text_list_has(keys, whole->at[i].axis) == tuned)
             combination_vary(&part, whole->at[i].axis, whole->at[i].value);
