@@ -24,8 +24,9 @@ def nearest_passage(passage, real, starts, to_the_end):
     """The start and end of the stretch of `real` that is most like `passage`."""
     def likeness(stretch):
         words = " ".join(real[slice(*stretch)]).split()
-        ratio = difflib.SequenceMatcher(None, " ".join(passage).split(), words, False).ratio()
-        return ratio, -abs(stretch[1] - stretch[0] - len(passage))
+        matcher = difflib.SequenceMatcher(None, " ".join(passage).split(), words, autojunk=False)
+        shared = sum(block.size for block in matcher.get_matching_blocks())
+        return shared - 2 * abs(stretch[1] - stretch[0] - len(passage)), -len(words)
 
     lengths = range(max(len(passage) - 2, 1), len(passage) + 3)
     return max(((start, len(real) if to_the_end else min(start + length, len(real)))

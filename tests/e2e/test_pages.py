@@ -174,3 +174,8 @@ class ShownOutput(Case):
         self.assertEqual(shown_output.refreshed(shown, self.REAL),
                          ["...", self.REAL[2], "...", "b  2", "Report: runs/.../x"])
         self.assertEqual(shown_output.refreshed([], self.REAL), self.REAL)
+
+    def test_refreshing_keeps_a_last_line_that_has_grown(self):
+        real = ["", "It stalled 4% of the", "time. Peer 1 waited longest, for 900 ms.", "More"]
+        self.assertEqual(shown_output.refreshed(["...", real[1], "time.", "..."], real),
+                         ["...", *real[1:3], "..."])
