@@ -16,8 +16,10 @@ static bool is_only_reason(const json_t *result, const char *reason)
 /* No setting would have helped a player who was cut off, or waited for a slow or absent one. */
 static void word_limit(struct text *text, const json_t *result)
 {
-    static const char *const beyond_help[] = { "outage", "partition",   "handover",   "slow_peer",
-                                               "moved",  "nat_rebound", "absent_peer" };
+    static const char *const beyond_help[] = {
+        "outage", "partition",   "handover",    "slow_peer",
+        "moved",  "nat_rebound", "absent_peer", "time_step"
+    };
     double share = RUN_VALUE(result, METRIC_LIMITED_SHARE), unhelped = 0;
     for (size_t i = 0; i < COUNT_OF(beyond_help); i++)
         unhelped +=

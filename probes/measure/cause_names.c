@@ -43,6 +43,7 @@ static const struct {
     [DROPPED(DROP_HANDOVER)] = { "a gap between networks", "was lost between two networks" },
     [BLAME_CORRUPTION] = { "corrupted packets", "arrived corrupted" },
     [BLAME_RESET] = { "a connection being reset", "waited for a connection that was reset" },
+    [BLAME_TIME_STEP] = { "lagbench's own --time-step", "was handed over late by --time-step" },
     [BLAME_SLOW_PEER] = { "a slow peer", "was sent late: its sender was running slow" },
     [BLAME_PACING] = { "sending less often than each tic", "was kept back for a later packet" },
     [BLAME_ABSENT_PEER] = { "waiting for a peer that was away", "waited for an absent peer" },
@@ -51,7 +52,7 @@ static const struct {
 
 const char *blame_name(unsigned blame)
 {
-    static const char *const own[] = { "corruption", "reset",       "slow_peer",
+    static const char *const own[] = { "corruption", "reset",       "time_step", "slow_peer",
                                        "pacing",     "absent_peer", "unknown" };
     if (blame < BLAME_FIRST_DROP)
         return cause_name((enum cause)blame);

@@ -9,6 +9,7 @@ enum {
     BLAME_FIRST_DROP = CAUSE_COUNT,
     BLAME_CORRUPTION = BLAME_FIRST_DROP + FATE_COUNT - FATE_FIRST_DROP,
     BLAME_RESET,
+    BLAME_TIME_STEP,   /* lagbench's own: the receiver had run ahead */
     BLAME_SLOW_PEER,   /* its processor or clock, not the network */
     BLAME_PACING,      /* the sender sends less often than once a tic */
     BLAME_ABSENT_PEER, /* the scenario had killed or suspended it, or it had yet to join */

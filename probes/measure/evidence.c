@@ -162,6 +162,13 @@ void evidence_add_readable(struct evidence *evidence, const struct readable_byte
     note_arrival(add_peer(evidence, arrival->record.to), &arrival->record);
 }
 
+void evidence_add_lateness(struct evidence *evidence, const struct packet_record *record,
+                           int64_t late_ns)
+{
+    if (late_ns > evidence->period_ns / LEAST_HARM_DIVISOR)
+        add_harm(evidence, record, BLAME_TIME_STEP, late_ns, false);
+}
+
 void evidence_release(struct evidence *evidence)
 {
     for (size_t i = 0; i < evidence->peer_capacity; i++)

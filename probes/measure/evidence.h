@@ -54,6 +54,9 @@ void evidence_add_send(struct evidence *evidence, const struct packet_record *re
 void evidence_add_fate(struct evidence *evidence, const struct packet_record *record,
                        const struct traced_fate *traced);
 void evidence_add_readable(struct evidence *evidence, const struct readable_bytes *arrival);
+/* For a packet that lagbench handed over `late_ns` after it arrived. */
+void evidence_add_lateness(struct evidence *evidence, const struct packet_record *record,
+                           int64_t late_ns);
 void evidence_release(struct evidence *evidence);
 
 /* These return NULL if there is none. */

@@ -56,6 +56,11 @@ const struct recorder_setup *recorder_setup(const struct recorder *recorder)
     return &recorder->setup;
 }
 
+void recorder_late(struct recorder *recorder, const struct packet_record *record, int64_t late_ns)
+{
+    stall_causes_note_lateness(recorder->stall_causes, record, late_ns);
+}
+
 void recorder_watch_stalls(struct recorder *recorder, stall_watcher *watcher, void *context)
 {
     stall_causes_watch(recorder->stall_causes, watcher, context);

@@ -56,6 +56,9 @@ typedef void stall_watcher(void *context, const struct explained_stall *stall);
 /* Has one watcher told of each stall, and its cause, as it ends. */
 void recorder_watch_stalls(struct recorder *recorder, stall_watcher *watcher, void *context);
 
+/* For a packet that reached a peer which had run `late_ns` ahead. It needs only ends and time. */
+void recorder_late(struct recorder *recorder, const struct packet_record *record, int64_t late_ns);
+
 /* Takes over the probe. */
 void recorder_add(struct recorder *recorder, struct probe *probe);
 

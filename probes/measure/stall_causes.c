@@ -359,3 +359,9 @@ void stall_causes_watch(struct probe *probe, stall_watcher *watcher, void *conte
     causes->watcher = watcher;
     causes->watcher_context = context;
 }
+
+void stall_causes_note_lateness(struct probe *probe, const struct packet_record *record,
+                                int64_t late_ns)
+{
+    evidence_add_lateness(&((struct stall_causes *)probe)->history.evidence, record, late_ns);
+}

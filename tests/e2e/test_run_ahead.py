@@ -115,6 +115,30 @@ for _ in range(40):
         self.assertGreater(max(map(float, trips)), 0.003)
         self.assertLess(max(map(float, trips)), 0.002 + 2 * 0.004)
 
+    def test_stalls_are_blamed_on_the_step_only_if_it_made_them(self):
+        command = self.client("""
+s.setblocking(False)
+def answered(tic):
+    try:
+        while int(s.recv(9)) != tic: pass
+        return True
+    except BlockingIOError: pass
+for tic in range(40):
+    for look in range(10000):
+        if look % 60 == 0: s.send(b"%d" % tic)
+        time.sleep(0.001)
+        if look >= 19 and answered(tic): break
+    print("@lagbench", tic, flush=True)
+""")
+
+        def causes(step, script):
+            result = self.play(*self.with_echo(command), "--time-step", step,
+                               "--set", "game.rate=50", script=script)
+            return result["game"]["stall_causes"]
+
+        self.assertGreater(causes("100ms", 'link { delay = "1ms" }')["time_step"], 0.9)
+        self.assertGreater(causes("4ms", 'link { delay = "1ms", loss = "20%" }')["loss"], 0.9)
+
     def test_a_step_within_the_least_delay_changes_nothing(self):
         exact = self.play(*self.game(), script=APART)
         stepped = self.play(*self.game(), "--time-step", "4ms", script=APART)

@@ -223,12 +223,15 @@ void hosted_run_deliver_waiting(struct hosted_run *run, uint32_t peer)
 }
 
 /* With no time step there should be none; if there were, it must show. */
-static void note_lateness(struct hosted_run *run, uint32_t peer, int64_t now_ns)
+static void note_lateness(struct hosted_run *run, uint32_t from, uint32_t to, int64_t now_ns)
 {
     int64_t due_ns = run->origin_ns + now_ns;
-    int64_t late_ns = hosted_run_not_before(run, peer, due_ns) - due_ns;
+    int64_t late_ns = hosted_run_not_before(run, to, due_ns) - due_ns;
     if (late_ns > 0 || run->options->time_step_ns > 0)
         histogram_add(&run->lateness, late_ns);
+    if (late_ns > 0)
+        recorder_late(run->experiment->recorder,
+                      &(struct packet_record){ .from = from, .to = to, .at_ns = now_ns }, late_ns);
 }
 
 void hosted_run_receive(void *context, int64_t now_ns, const struct interface *to,
@@ -237,7 +240,7 @@ void hosted_run_receive(void *context, int64_t now_ns, const struct interface *t
     struct hosted_run *run = context;
     if (to->peer > run->plan->count)
         return;
-    note_lateness(run, to->peer, now_ns);
+    note_lateness(run, packet->from_peer, to->peer, now_ns);
     peer_group_capture(run->group, to->peer, now_ns, packet->frame, packet->size);
     /* A real host's checksums would turn a corrupted packet away too. */
     struct hosted_peer *hosted = &run->peers[to->peer - 1];
