@@ -73,6 +73,7 @@ static void set_aside(struct host *host, struct peer_state *state, struct task *
                  state->peer, name_of(task->pid).text);
     task->set_aside = true;
     task->due_ns = TIME_NEVER;
+    host->shared->had_unscheduled = true;
     state->scheduler.unscheduled++;
     turn_give(host->shared, state, turn_after(host->shared, state));
 }

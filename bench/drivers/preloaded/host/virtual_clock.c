@@ -16,6 +16,9 @@
 /* So may this many of the watchdog's periods, where a busy peer makes the clock crawl. */
 enum { SILENT_WATCHDOGS = 8 };
 
+/* Looking for lost tasks reads /proc, so each check takes only the next few peers. */
+enum { PEERS_IN_A_CHECK = 8 };
+
 struct virtual_clock {
     struct hosted_run *run;
     struct shared_state *shared;
@@ -25,6 +28,7 @@ struct virtual_clock {
     int64_t end_ns;                    /* of the scenario */
     int64_t active_ns, active_wall_ns; /* when a peer last did something that shows */
     int64_t checked_wall_ns;
+    uint32_t checked_peers;
     int64_t paced_ns; /* how far the run has been held to real time */
     bool was_paced;
 };
@@ -123,7 +127,7 @@ static uint32_t first_unfinished(const struct hosted_run *run)
 
 static bool has_unscheduled(const struct shared_state *shared)
 {
-    for (uint32_t i = 0; i < shared->peer_count; i++) {
+    for (uint32_t i = 0; shared->had_unscheduled && i < shared->peer_count; i++) {
         if (shared->peers[i].scheduler.unscheduled > 0)
             return true;
     }
@@ -167,8 +171,9 @@ static void check_periodically(struct virtual_clock *clock, int64_t first_due_ns
     clock->paced_ns = events_now(clock->events);
     monitor_peers(&clock->run->host);
     recording_keep_up(clock->run->recording);
-    for (uint32_t i = 0; i < clock->shared->peer_count; i++)
-        find_lost_tasks(clock, &clock->shared->peers[i]);
+    uint32_t count = clock->shared->peer_count;
+    for (uint32_t i = 0; i < count && (paced || i < PEERS_IN_A_CHECK); i++)
+        find_lost_tasks(clock, &clock->shared->peers[clock->checked_peers++ % count]);
     clock->checked_wall_ns = wall_clock_ns();
 }
 

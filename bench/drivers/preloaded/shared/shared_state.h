@@ -99,9 +99,10 @@ struct shared_state {
     _Atomic uint32_t wakeups; /* futex: goes up to wake the driver */
     _Atomic uint32_t running; /* virtual time: the peer whose turn it is; 0 for the driver */
     _Atomic uint32_t sockets_made, streams_made;
-    bool has_server;   /* peer 1, which the run does not wait for */
-    int64_t played_ns; /* the furthest that any other peer has run */
-    int64_t limit_ns;  /* nobody runs at or past this */
+    _Atomic bool had_unscheduled; /* some peer's count of them has ever been above 0 */
+    bool has_server;              /* peer 1, which the run does not wait for */
+    int64_t played_ns;            /* the furthest that any other peer has run */
+    int64_t limit_ns;             /* nobody runs at or past this */
     /* By peer, from 0. */
     int64_t due_ns[LIMIT_REAL_PEERS];
     int64_t hears_ns[LIMIT_REAL_PEERS]; /* nothing that is under way reaches it sooner */

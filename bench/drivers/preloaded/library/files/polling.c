@@ -123,13 +123,22 @@ static bool set_looks_outside(const unsigned long *words, int count)
     return false;
 }
 
+/* Of a set that has fewer than NFDBITS. */
+static uint64_t members_of(const fd_set *set, int count)
+{
+    return set ? (uint64_t)set->fds_bits[0] & ((UINT64_C(1) << count) - 1) : 0;
+}
+
 static int select_now(int count, fd_set *sets[3])
 {
-    bool only_reading = sets[0] && !sets[1] && !sets[2] && count > 0 && count < NFDBITS;
-    uint64_t reading =
-        only_reading ? (uint64_t)sets[0]->fds_bits[0] & ((UINT64_C(1) << count) - 1) : 0;
+    bool only_reading = sets[0] && count > 0 && count < NFDBITS && !members_of(sets[1], count) &&
+                        !members_of(sets[2], count);
+    uint64_t reading = only_reading ? members_of(sets[0], count) : 0;
     if (only_reading && !(reading & ~descriptors_quiet())) {
-        sets[0]->fds_bits[0] = 0;
+        for (int i = 0; i < 3; i++) {
+            if (sets[i])
+                sets[i]->fds_bits[0] = 0;
+        }
         return 0;
     }
     int ready = REAL(pselect)(count, sets[0], sets[1], sets[2], &no_time, NULL);

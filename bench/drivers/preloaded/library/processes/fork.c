@@ -52,6 +52,7 @@ void process_await_start(struct task *task, pid_t pid)
 void become_unscheduled(void)
 {
     self = NULL;
+    here.shared->had_unscheduled = true;
     here.state->scheduler.unscheduled++;
     outbox_warn("started %s in a way that lagbench cannot follow: that process keeps real time, "
                 "and the run may not repeat",

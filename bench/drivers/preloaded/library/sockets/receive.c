@@ -31,6 +31,12 @@ static ssize_t end_of_file(struct msghdr *message)
     return 0;
 }
 
+/* Games read until there is no more. While a peer has the turn, nothing reaches its sockets. */
+static bool is_surely_empty(const struct virtual_socket *socket)
+{
+    return self && socket->queued_bytes == 0 && socket->markers == 0 && !socket->shut_for_reading;
+}
+
 static ssize_t take_datagram(int fd, struct virtual_socket *socket, struct msghdr *message,
                              int flags)
 {
@@ -39,6 +45,8 @@ static ssize_t take_datagram(int fd, struct virtual_socket *socket, struct msghd
         /* A marker that is alone stays, or an edge-triggered epoll would never rest. */
         if (error != 0 || (socket->queued_bytes == 0 && socket_conditions(socket)))
             return failure(error ? error : EAGAIN);
+        if (is_surely_empty(socket))
+            return failure(EAGAIN);
         struct arrival_header arrival;
         ssize_t size = take_message(fd, &arrival, message, flags);
         if (size <= 0)
