@@ -15,7 +15,7 @@ const struct flag preload_flags[] = {
     { "twice", NULL, "In virtual time, run the seed twice and name the first difference", false },
     TIME_STEP_FLAG,
     { "watchdog", "TIME",
-      "In virtual time or with a journal, the real time that a peer may take without waiting "
+      "In virtual time or with a journal, fail a peer that computes for this long without waiting "
       "(default 8s)",
       false },
     { 0 },

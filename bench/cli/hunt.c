@@ -28,7 +28,7 @@ static const struct flag hunt_flags[] = {
     { "resume", NULL, "Continue the hunt in --out, perhaps with more --runs", false },
     { "virtual-time", NULL, "Changes nothing: a hunt always plays in virtual time", false },
     TIME_STEP_FLAG,
-    { "watchdog", "TIME", "The real time that a peer may take without waiting (default 8s)",
+    { "watchdog", "TIME", "Fail a peer that computes for this long without waiting (default 8s)",
       false },
     { 0 },
 };
