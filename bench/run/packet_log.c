@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "bench/core/memory.h"
+#include "bench/run/csv_number.h"
 
 struct packet_log {
     struct probe probe;
@@ -68,62 +69,29 @@ bool packet_log_check_present(const char *path, struct error *error)
     return true;
 }
 
-/*
- * Writes value / 10^decimals exactly, with no trailing zeros, and a comma. A live run logs every
- * packet between two deliveries, and printf would cost more than forwarding it.
- */
-static char *put_number(char *at, int64_t value, int decimals)
-{
-    char digits[24];
-    int count = 0, skipped = 0;
-    uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    if (!rest)
-        decimals = 0;
-    for (; rest || count <= decimals; rest /= 10)
-        digits[count++] = (char)('0' + rest % 10);
-    while (skipped < decimals && digits[skipped] == '0')
-        skipped++;
-
-    if (value < 0)
-        *at++ = '-';
-    while (count > skipped) {
-        if (count == decimals)
-            *at++ = '.';
-        *at++ = digits[--count];
-    }
-    *at++ = ',';
-    return at;
-}
-
-static char *put_if(char *at, bool known, int64_t value, int decimals)
-{
-    if (known)
-        return put_number(at, value, decimals);
-    *at = ',';
-    return at + 1;
-}
-
 static void log_packet(struct probe *probe, const struct packet_record *record)
 {
     bool timed = record->sent_ns != TIME_UNKNOWN;
     struct log_file *file = ((struct packet_log *)probe)->packets;
-    char *at = put_number(log_file_begin_entry(file), (int64_t)record->id, 0);
-    at = put_number(at, record->from, 0);
-    at = put_number(at, record->to, 0);
-    at = put_if(at, timed, record->sent_ns, 9);
-    at = put_number(at, record->at_ns, 9);
-    at = put_if(at, timed && record->fate == FATE_DELIVERED,
-                timed ? record->at_ns - record->sent_ns : 0, 6);
-    at = stpcpy(stpcpy(at, fate_name(record->fate)), ",");
-    at = put_number(at, record->size, 0);
-    at = put_number(at, record->payload_size, 0);
-    at = put_number(at, record->broadcast, 0);
-    at = put_number(at, record->duplicate, 0);
-    at = put_if(at, record->tics.count, record->tics.first, 0);
-    at = put_number(at, record->tics.count, 0);
+    char *at = csv_put_count(log_file_begin_entry(file), record->id);
+    at = csv_put_count(at, record->from);
+    at = csv_put_count(at, record->to);
+    at = timed ? csv_put_time(at, record->sent_ns, NS_PER_S) : csv_put_empty(at);
+    at = csv_put_time(at, record->at_ns, NS_PER_S);
+    at = timed && record->fate == FATE_DELIVERED
+             ? csv_put_time(at, record->at_ns - record->sent_ns, NS_PER_MS)
+             : csv_put_empty(at);
+    at = csv_put_empty(stpcpy(at, fate_name(record->fate)));
+    at = csv_put_count(at, record->size);
+    at = csv_put_count(at, record->payload_size);
+    at = csv_put_count(at, record->broadcast);
+    at = csv_put_count(at, record->duplicate);
+    at = record->tics.count ? csv_put_count(at, record->tics.first) : csv_put_empty(at);
+    at = csv_put_count(at, record->tics.count);
     for (size_t i = 0; i < CAUSE_COUNT; i++)
-        at = put_if(at, record->cause_ns, record->cause_ns ? record->cause_ns[i] : 0, 6);
-    at = put_number(at, record->corrupted, 0);
+        at =
+            record->cause_ns ? csv_put_time(at, record->cause_ns[i], NS_PER_MS) : csv_put_empty(at);
+    at = csv_put_count(at, record->corrupted);
     at[-1] = '\n';
     log_file_end_entry(file, at);
 }
@@ -133,9 +101,9 @@ static void log_tic(struct probe *probe, const struct game_record *record)
     if (record->event != GAME_TIC)
         return;
     struct log_file *file = ((struct packet_log *)probe)->tics;
-    char *at = put_number(log_file_begin_entry(file), record->peer, 0);
-    at = put_number(at, record->tic, 0);
-    at = put_number(at, record->at_ns, 9);
+    char *at = csv_put_count(log_file_begin_entry(file), record->peer);
+    at = csv_put_count(at, record->tic);
+    at = csv_put_time(at, record->at_ns, NS_PER_S);
     if (record->hashed)
         at += sprintf(at, "%016" PRIx64, record->hash);
     *at++ = '\n';

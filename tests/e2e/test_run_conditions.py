@@ -202,6 +202,9 @@ class Control(RunCase):
         self.assert_near(result["emulator"]["dropped"] + result["traffic"]["delivered"], 50004, 4)
         self.assertEqual(sum(result["traffic"]["dropped"].values()), 0)
         self.assertEqual(result["traffic"]["delay_ms"]["max"], 5)
+        # The backlog leaves through the helper process.
+        self.assertEqual(self.probed(1)["reordered"], 0)
+        self.assertGreaterEqual(self.probed(1)["min_ms"], 5)
         self.assertIn("could not keep up", errors)
         self.assertIn("lagbench's own loss", "".join(result["warnings"]))
 

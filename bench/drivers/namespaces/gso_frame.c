@@ -20,6 +20,7 @@ enum {
     IPV6_ADDRESSES = 22,
 };
 enum { UDP_LENGTH = 4, UDP_CHECKSUM = 6, UDP_BYTES = 8 };
+enum { COPIED_FRAME_BYTES = 7000 /* with the kernel's own data, two pages */ };
 enum { NO_OPTIONS = 0x45, FRAGMENT_BITS = 0x3fff, CUT_AS_UDP = 5 /* from Linux 6.2 */ };
 
 /* 0 unless it is a whole unicast datagram with plain headers, a payload and no padding. */
@@ -94,9 +95,12 @@ struct virtio_net_hdr gso_frame_finish(struct gso_frame *gso)
     uint16_t pseudo_header =
         internet_checksum(PROTOCOL_UDP + (uint32_t)udp_length, frame + addresses, udp - addresses);
     write_be16(frame + udp + UDP_CHECKSUM, UINT16_MAX - pseudo_header);
+    /* Out of a frame's head, the kernel copies each datagram; the rest it shares by reference. For
+     * small ones a copy is cheaper than a count of references that two cores contend for. */
+    size_t head_size = gso->size <= COPIED_FRAME_BYTES ? gso->size : gso->header_size;
     return (struct virtio_net_hdr){ .flags = VIRTIO_NET_HDR_F_NEEDS_CSUM,
                                     .gso_type = CUT_AS_UDP,
-                                    .hdr_len = (uint16_t)gso->header_size,
+                                    .hdr_len = (uint16_t)head_size,
                                     .gso_size = (uint16_t)(gso->first_size - gso->header_size),
                                     .csum_start = (uint16_t)udp,
                                     .csum_offset = UDP_CHECKSUM };

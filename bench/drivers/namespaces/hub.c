@@ -10,26 +10,26 @@
 #include <sys/socket.h>
 
 #include "bench/core/memory.h"
-#include "bench/drivers/namespaces/gso_frame.h"
 #include "bench/drivers/namespaces/links.h"
 #include "bench/drivers/namespaces/offloads.h"
+#include "bench/drivers/namespaces/send_helper.h"
 #include "bench/os/process.h"
 
 enum {
-    SLOT_BYTES = 2048, /* a full frame and the kernel's header */
+    /* A full frame and the kernel's header. Slots a power of two apart would share cache sets. */
+    SLOT_BYTES = 1600,
+    CACHE_LINE_BYTES = 64,
+    SMALL_SLOT_BYTES = 3 * CACHE_LINE_BYTES, /* as much of it as a game's packet fills */
+    PREFETCH_SLOTS = 4,
     SOURCE_OFFSET = TPACKET_ALIGN((int)sizeof(struct tpacket2_hdr)),
-    SLOT_COUNT = 8192,
     BLOCK_BYTES = 65536,
-    RING_BYTES = SLOT_BYTES * SLOT_COUNT,
-    BATCH_GSO_FRAMES = 32,
-    BATCH_FRAMES = 2 * GSO_DATAGRAMS,
-};
-
-struct departure {
-    struct sockaddr_ll target;
-    struct virtio_net_hdr cutting;
-    struct gso_frame gso;
-    struct iovec parts[2];
+    BLOCK_SLOTS = BLOCK_BYTES / SLOT_BYTES,
+    BLOCK_COUNT = 256,
+    SLOT_COUNT = BLOCK_SLOTS * BLOCK_COUNT,
+    RING_BYTES = BLOCK_BYTES * BLOCK_COUNT,
+    /* Handing a batch over delays it, so that is only for an emulator with this many to catch up.
+     */
+    BEHIND_FRAMES = 512,
 };
 
 struct hub {
@@ -39,10 +39,11 @@ struct hub {
     size_t next_slot;
 
     bool uses_gso;
-    unsigned departure_count, frame_count;
-    struct departure departures[BATCH_GSO_FRAMES];
-    int64_t due_ns[BATCH_FRAMES];
-    uint8_t space[BATCH_FRAMES * ETH_FRAME_LEN]; /* the GSO frames, end to end */
+    struct send_batch *batch; /* being filled: `own`, or one of the helper's */
+    struct send_batch own;
+    struct send_helper *helper; /* NULL until it is first needed */
+    bool helper_tried;
+    size_t frames_since_flush;
 };
 
 static bool set_option(int fd, int name, int value)
@@ -53,7 +54,7 @@ static bool set_option(int fd, int name, int value)
 static bool map_ring(struct hub *hub)
 {
     struct tpacket_req layout = { .tp_block_size = BLOCK_BYTES,
-                                  .tp_block_nr = RING_BYTES / BLOCK_BYTES,
+                                  .tp_block_nr = BLOCK_COUNT,
                                   .tp_frame_size = SLOT_BYTES,
                                   .tp_frame_nr = SLOT_COUNT };
     if (!set_option(hub->in, PACKET_VERSION, TPACKET_V2) ||
@@ -67,42 +68,17 @@ static bool map_ring(struct hub *hub)
     return true;
 }
 
-static void depart(struct hub *hub, int port, const uint8_t *frame, size_t size, bool may_join)
-{
-    struct departure *next = &hub->departures[hub->departure_count];
-    uint8_t *space = hub->space;
-    if (hub->departure_count > 0) {
-        struct departure *last = next - 1;
-        if (may_join && last->target.sll_ifindex == port && gso_frame_join(&last->gso, frame, size))
-            return;
-        space = last->gso.frame + last->gso.size;
-    }
-    next->target = (struct sockaddr_ll){ .sll_family = AF_PACKET, .sll_ifindex = port };
-    gso_frame_begin(&next->gso, space, frame, size, may_join);
-    hub->departure_count++;
-}
-
-static struct msghdr message_of(struct departure *departure)
-{
-    departure->cutting = gso_frame_finish(&departure->gso);
-    departure->parts[0] = (struct iovec){ &departure->cutting, sizeof departure->cutting };
-    departure->parts[1] = (struct iovec){ departure->gso.frame, departure->gso.size };
-    return (struct msghdr){ .msg_name = &departure->target,
-                            .msg_namelen = sizeof departure->target,
-                            .msg_iov = departure->parts,
-                            .msg_iovlen = COUNT_OF(departure->parts) };
-}
-
 /* With a GSO frame for nobody, which peer 1 discards. */
 static bool kernel_takes_gso(struct hub *hub)
 {
     uint8_t frame[UDP4_HEADER_BYTES + 1];
     size_t size = frame_build_plain_udp(frame, 0, 1, LIMIT_PEERS, 1, (const uint8_t *)"", 1);
     for (int i = 0; i < 2; i++)
-        depart(hub, hub_port_of(&(struct interface){ .peer = 1 }), frame, size, true);
-    hub->departure_count = 0;
-    struct msghdr message = message_of(&hub->departures[0]);
-    return sendmsg(hub->out, &message, MSG_DONTWAIT) > 0;
+        send_batch_add(&hub->own, hub_port_of(&(struct interface){ .peer = 1 }), 0, frame, size,
+                       true);
+    send_batch_send(&hub->own, hub->out);
+    send_batch_clear(&hub->own);
+    return hub->own.departures[0].left_ns != TIME_NEVER;
 }
 
 struct hub *hub_open(const struct namespaces *namespaces, struct emulator *emulator,
@@ -110,6 +86,7 @@ struct hub *hub_open(const struct namespaces *namespaces, struct emulator *emula
 {
     struct hub *hub = allocate(1, sizeof *hub);
     hub->emulator = emulator;
+    hub->batch = &hub->own;
     hub->in = namespaces_socket(namespaces, NAMESPACE_HUB, AF_PACKET, SOCK_RAW);
     hub->out = namespaces_socket(namespaces, NAMESPACE_HUB, AF_PACKET, SOCK_RAW);
     struct sockaddr_ll every_port = { .sll_family = AF_PACKET, .sll_protocol = htons(ETH_P_ALL) };
@@ -132,6 +109,7 @@ void hub_close(struct hub *hub)
 {
     if (!hub)
         return;
+    send_helper_stop(hub->helper);
     if (hub->ring)
         munmap(hub->ring, RING_BYTES);
     descriptor_close(&hub->in);
@@ -144,9 +122,15 @@ int hub_fd(const struct hub *hub)
     return hub->in;
 }
 
+static uint8_t *slot_at(const struct hub *hub, size_t number)
+{
+    number %= SLOT_COUNT;
+    return hub->ring + number / BLOCK_SLOTS * BLOCK_BYTES + number % BLOCK_SLOTS * SLOT_BYTES;
+}
+
 static struct tpacket2_hdr *next_header(const struct hub *hub)
 {
-    return (void *)(hub->ring + hub->next_slot * SLOT_BYTES);
+    return (void *)slot_at(hub, hub->next_slot);
 }
 
 bool hub_peek(struct hub *hub, struct hub_frame *frame)
@@ -171,6 +155,10 @@ void hub_consume(struct hub *hub)
 {
     __atomic_store_n(&next_header(hub)->tp_status, TP_STATUS_KERNEL, __ATOMIC_RELEASE);
     hub->next_slot = (hub->next_slot + 1) % SLOT_COUNT;
+    /* Another core wrote the frames, so each would otherwise begin with a wait for memory. */
+    const uint8_t *ahead = slot_at(hub, hub->next_slot + PREFETCH_SLOTS);
+    for (size_t offset = 0; offset < SMALL_SLOT_BYTES; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch(ahead + offset, 1);
 }
 
 uint64_t hub_overflow(struct hub *hub)
@@ -181,46 +169,69 @@ uint64_t hub_overflow(struct hub *hub)
     return counts.tp_drops;
 }
 
+/* Tells the emulator when each frame left, or that it did not, and empties the batch. */
+static void account_for(struct hub *hub, struct send_batch *batch)
+{
+    struct emulator *emulator = hub->emulator;
+    const int64_t *due_ns = batch->due_ns;
+    for (unsigned i = 0; i < batch->departure_count; i++) {
+        const struct hub_departure *departure = &batch->departures[i];
+        if (departure->left_ns == TIME_NEVER)
+            emulator->unsent += departure->gso.count;
+        for (unsigned k = 0; departure->left_ns != TIME_NEVER && k < departure->gso.count; k++)
+            emulator_note_send(emulator, due_ns[k], departure->left_ns - emulator->origin_ns);
+        due_ns += departure->gso.count;
+    }
+    send_batch_clear(batch);
+}
+
+static void send_here(struct hub *hub, struct send_batch *batch)
+{
+    send_batch_send(batch, hub->out);
+    account_for(hub, batch);
+}
+
+static bool has_helper(struct hub *hub)
+{
+    if (!hub->helper_tried)
+        hub->helper = send_helper_start(hub->out);
+    hub->helper_tried = true;
+    return hub->helper != NULL;
+}
+
+static void send_full_batch(struct hub *hub)
+{
+    hub->frames_since_flush += hub->batch->frame_count;
+    if (hub->batch == &hub->own)
+        send_here(hub, &hub->own);
+    else
+        send_helper_give(hub->helper);
+    if (hub->frames_since_flush < BEHIND_FRAMES || !has_helper(hub))
+        return;
+    if (!send_helper_next(hub->helper))
+        account_for(hub, send_helper_take_back(hub->helper));
+    hub->batch = send_helper_next(hub->helper);
+}
+
 void hub_send(struct hub *hub, int port, int64_t due_ns, const struct packet *packet)
 {
-    if (packet->size > ETH_FRAME_LEN) { /* a script has grown it past the MTU */
+    if (packet->size > ETH_FRAME_LEN) /* a script has grown it past the MTU */
         hub->emulator->unsent++;
-        return;
-    }
-    depart(hub, port, packet->frame, packet->size, hub->uses_gso && !packet->corrupted);
-    hub->due_ns[hub->frame_count++] = due_ns;
-    if (hub->departure_count == BATCH_GSO_FRAMES || hub->frame_count == BATCH_FRAMES)
-        hub_flush(hub);
+    else if (send_batch_add(hub->batch, port, due_ns, packet->frame, packet->size,
+                            hub->uses_gso && !packet->corrupted))
+        send_full_batch(hub);
 }
 
 void hub_answer(struct hub *hub, int port, const uint8_t *frame, size_t size)
 {
-    uint8_t space[ETH_FRAME_LEN];
-    struct departure answer = { .target = { .sll_family = AF_PACKET, .sll_ifindex = port } };
-    gso_frame_begin(&answer.gso, space, frame, size, false);
-    struct msghdr message = message_of(&answer);
-    sendmsg(hub->out, &message, MSG_DONTWAIT);
+    send_frame_alone(hub->out, port, frame, size);
 }
 
 void hub_flush(struct hub *hub)
 {
-    struct mmsghdr messages[BATCH_GSO_FRAMES];
-    for (unsigned i = 0; i < hub->departure_count; i++)
-        messages[i].msg_hdr = message_of(&hub->departures[i]);
-
-    const int64_t *due_ns = hub->due_ns;
-    for (unsigned next = 0; next < hub->departure_count;) {
-        int64_t before_ns = emulator_now(hub->emulator);
-        int sent = sendmmsg(hub->out, messages + next, hub->departure_count - next, MSG_DONTWAIT);
-        if (sent <= 0) {
-            hub->emulator->unsent += hub->departures[next].gso.count;
-            due_ns += hub->departures[next++].gso.count;
-        }
-        /* Each waits for those before it in the batch. */
-        int64_t each_ns = sent > 1 ? (emulator_now(hub->emulator) - before_ns) / sent : 0;
-        for (int i = 0; i < sent; i++)
-            for (unsigned count = hub->departures[next++].gso.count; count > 0; count--)
-                emulator_note_send(hub->emulator, *due_ns++, before_ns + i * each_ns);
-    }
-    hub->departure_count = hub->frame_count = 0;
+    for (struct send_batch *sent; hub->helper && (sent = send_helper_take_back(hub->helper));)
+        account_for(hub, sent);
+    send_here(hub, hub->batch);
+    hub->batch = &hub->own;
+    hub->frames_since_flush = 0;
 }

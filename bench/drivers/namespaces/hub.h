@@ -28,6 +28,7 @@ uint64_t hub_overflow(struct hub *hub);
 
 /* Copies its frame into the batch, which leaves when it is full or flushed. */
 void hub_send(struct hub *hub, int port, int64_t due_ns, const struct packet *packet);
+/* When it returns, every frame has left or been counted as unsent. */
 void hub_flush(struct hub *hub);
 /* Sends a frame of lagbench's own at once. It is in no figure. */
 void hub_answer(struct hub *hub, int port, const uint8_t *frame, size_t size);
