@@ -29,6 +29,10 @@ bool reading_flags_read(const struct arguments *arguments, struct analyze_reques
     request->filter = flag_value(arguments, "filter");
     options->column = flag_value(arguments, "column");
     interrupt_catch();
+    if (packet_log_is_at(request->path))
+        print_warning(
+            "a run's packet log holds the one-way delays of all its flows, but is read here as one "
+            "series of round trips; `lagbench report DIR` has the run's own figures");
     return packet_log_check_present(request->path, error) &&
            flag_time(arguments, "interval", NS_PER_US, LONGEST_DELAY_NS, &options->interval_ns,
                      error);

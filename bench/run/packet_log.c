@@ -43,6 +43,25 @@ const char *packet_log_cure(enum packet_log_form form)
     return forms[form].cure;
 }
 
+static bool has_log_name(const char *path)
+{
+    return strcmp(basename(path), PACKETS_NAME) == 0 ||
+           strcmp(basename(path), PACKETS_GZIP_NAME) == 0;
+}
+
+static bool lies_beside(const char *path, const char *name)
+{
+    char *beside = text_format("%.*s%s", (int)(basename(path) - path), path, name);
+    bool found = access(beside, F_OK) == 0;
+    free(beside);
+    return found;
+}
+
+bool packet_log_is_at(const char *path)
+{
+    return has_log_name(path) && access(path, F_OK) == 0 && lies_beside(path, TICS_NAME);
+}
+
 bool packet_log_check_present(const char *path, struct error *error)
 {
     static const struct {
@@ -55,17 +74,11 @@ bool packet_log_check_present(const char *path, struct error *error)
           "the log is not whole, and its start is in " PACKETS_GZIP_NAME ".part" },
         { "result.json", "this run kept no packet log; repeat it with --packet-log plain or gzip" },
     };
-    const char *name = basename(path);
-    if ((strcmp(name, PACKETS_NAME) != 0 && strcmp(name, PACKETS_GZIP_NAME) != 0) ||
-        access(path, F_OK) == 0)
+    if (!has_log_name(path) || access(path, F_OK) == 0)
         return true;
-    for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        char *beside = text_format("%.*s%s", (int)(name - path), path, signs[i].name);
-        bool found = access(beside, F_OK) == 0;
-        free(beside);
-        if (found)
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (lies_beside(path, signs[i].name))
             return fail(error, "%s is not there: %s", path, signs[i].fate);
-    }
     return true;
 }
 

@@ -19,6 +19,8 @@ const char *packet_log_name(enum packet_log_form form);
 const char *packet_log_cure(enum packet_log_form form);
 /* False if `path` is a run's packet log that is absent; the error says what became of it. */
 bool packet_log_check_present(const char *path, struct error *error);
+/* Whether `path` is a run's packet log, in either form. */
+bool packet_log_is_at(const char *path);
 
 /* Has the recorder write the lines. `packets` may be NULL. */
 void packet_log_attach(struct recorder *recorder, struct log_file *packets, struct log_file *tics);

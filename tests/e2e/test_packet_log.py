@@ -36,6 +36,7 @@ class Forms(Case):
         self.assertEqual(gzip.decompress(stored), lines)
         self.assertLess(len(stored), len(lines) / 3)
         self.refuses(["analyze", "out/packets.csv"], "name packets.csv.gz")
+        self.assertIn("one-way delays", self.lagbench("analyze", "out/packets.csv.gz").stderr)
 
         (self.dir / "out/.lagbench-files").unlink()  # as in an archive without hidden files
         none = self.result(*SIM, "--out", "out", "--force", "--packet-log", "None")
