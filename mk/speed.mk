@@ -3,8 +3,9 @@
 
 HOT_SOURCES := $(addprefix bench/core/,events.c packet.c frame.c address.c) \
 	$(wildcard bench/network/*.c bench/media/wifi/*.c) \
-	bench/run/experiment.c bench/drivers/simulation/simulation.c probes/measure/recorder.c \
-	$(addprefix probes/measure/,arrival_stats.c arrival_pattern.c histogram.c)
+	bench/run/experiment.c bench/drivers/simulation/simulation.c \
+	$(addprefix probes/measure/,recorder.c arrival_stats.c arrival_block.c arrival_pattern.c flow.c \
+		flow_timing.c histogram.c peer_traffic.c starvation.c)
 
 ifeq ($(SANITIZE)$(findstring clang,$(shell $(CC) --version 2>/dev/null)),)
 HOT_OBJECTS := $(HOT_SOURCES:%.c=$(BUILD)/obj/%.o)

@@ -18,11 +18,19 @@ static struct probe *(*const standard_probes[])(const struct recorder_setup *set
     view_stats_new, stall_causes_new,  series_new,     figure_series_new,
 };
 
+struct probe_list {
+    struct probe **first, **end;
+    size_t capacity;
+};
+
+#define FOR_EACH_PROBE(probe, list) \
+    for (struct probe **probe = (list).first; probe != (list).end; probe++)
+
 struct recorder {
     struct recorder_setup setup;
-    struct probe **probes;
-    struct probe *stall_causes; /* one of them */
-    size_t count, capacity;
+    struct probe_list all;
+    struct probe_list sent, fate, aired, game; /* those that take the frequent records */
+    struct probe *stall_causes;
     struct stream_order *streams; /* NULL until there is TCP */
 };
 
@@ -44,10 +52,14 @@ void recorder_free(struct recorder *recorder)
 {
     if (!recorder)
         return;
-    for (size_t i = 0; i < recorder->count; i++)
-        recorder->probes[i]->destroy(recorder->probes[i]);
+    FOR_EACH_PROBE(probe, recorder->all)
+        (*probe)->destroy(*probe);
     stream_order_free(recorder->streams);
-    free(recorder->probes);
+    free((void *)recorder->all.first);
+    free((void *)recorder->sent.first);
+    free((void *)recorder->fate.first);
+    free((void *)recorder->aired.first);
+    free((void *)recorder->game.first);
     free(recorder);
 }
 
@@ -66,18 +78,33 @@ void recorder_watch_stalls(struct recorder *recorder, stall_watcher *watcher, vo
     stall_causes_watch(recorder->stall_causes, watcher, context);
 }
 
+static void list_add(struct probe_list *list, struct probe *probe)
+{
+    size_t count = (size_t)(list->end - list->first);
+    list->first = (struct probe **)grow((void *)list->first, &list->capacity, count + 1,
+                                        sizeof(struct probe *));
+    list->first[count] = probe;
+    list->end = list->first + count + 1;
+}
+
 void recorder_add(struct recorder *recorder, struct probe *probe)
 {
-    recorder->probes =
-        grow(recorder->probes, &recorder->capacity, recorder->count + 1, sizeof(struct probe *));
-    recorder->probes[recorder->count++] = probe;
+    list_add(&recorder->all, probe);
+    if (probe->sent)
+        list_add(&recorder->sent, probe);
+    if (probe->fate)
+        list_add(&recorder->fate, probe);
+    if (probe->aired)
+        list_add(&recorder->aired, probe);
+    if (probe->game)
+        list_add(&recorder->game, probe);
 }
 
 void recorder_readable(struct recorder *recorder, const struct readable_bytes *arrival)
 {
-    for (size_t i = 0; i < recorder->count; i++)
-        if (recorder->probes[i]->readable)
-            recorder->probes[i]->readable(recorder->probes[i], arrival);
+    FOR_EACH_PROBE(probe, recorder->all)
+        if ((*probe)->readable)
+            (*probe)->readable(*probe, arrival);
 }
 
 static void take_readable(void *recorder, const struct readable_bytes *arrival)
@@ -85,66 +112,76 @@ static void take_readable(void *recorder, const struct readable_bytes *arrival)
     recorder_readable(recorder, arrival);
 }
 
+static void tell_sent(struct recorder *recorder, const struct packet_record *record, bool first)
+{
+    FOR_EACH_PROBE(probe, recorder->sent)
+        (*probe)->sent(*probe, record, first);
+}
+
+__attribute__((noinline)) static void
+tell_segment_sent(struct recorder *recorder, const struct packet_record *record, bool first)
+{
+    if (!recorder->streams)
+        recorder->streams = stream_order_new(take_readable, recorder);
+    struct packet_record marked = *record;
+    stream_order_sent(recorder->streams, &marked);
+    tell_sent(recorder, &marked, first);
+}
+
 void recorder_sent(struct recorder *recorder, const struct packet_record *record, bool first)
 {
-    struct packet_record marked;
     /* A duplicate may be of a segment whose header noise has changed. */
-    if (!record->segment &&
-        (record_may_be_tcp(record) || (record->duplicate && recorder->streams))) {
-        if (!recorder->streams)
-            recorder->streams = stream_order_new(take_readable, recorder);
-        marked = *record;
-        stream_order_sent(recorder->streams, &marked);
-        record = &marked;
-    }
-    for (size_t i = 0; i < recorder->count; i++)
-        if (recorder->probes[i]->sent)
-            recorder->probes[i]->sent(recorder->probes[i], record, first);
+    if (!record->segment && (record_may_be_tcp(record) || (record->duplicate && recorder->streams)))
+        tell_segment_sent(recorder, record, first);
+    else
+        tell_sent(recorder, record, first);
 }
 
 static void tell_fate(struct recorder *recorder, const struct packet_record *record)
 {
-    for (size_t i = 0; i < recorder->count; i++)
-        if (recorder->probes[i]->fate)
-            recorder->probes[i]->fate(recorder->probes[i], record);
+    FOR_EACH_PROBE(probe, recorder->fate)
+        (*probe)->fate(*probe, record);
 }
 
-void recorder_fate(struct recorder *recorder, const struct packet_record *record)
+__attribute__((noinline)) static void tell_segment_fate(struct recorder *recorder,
+                                                        const struct packet_record *record)
 {
-    if (!recorder->streams || !stream_order_knows(recorder->streams, record)) {
-        tell_fate(recorder, record);
-        return;
-    }
     struct packet_record marked = *record;
     marked.segment = true;
     tell_fate(recorder, &marked);
     stream_order_fate(recorder->streams, &marked);
 }
 
+void recorder_fate(struct recorder *recorder, const struct packet_record *record)
+{
+    if (recorder->streams && stream_order_knows(recorder->streams, record))
+        tell_segment_fate(recorder, record);
+    else
+        tell_fate(recorder, record);
+}
+
 void recorder_aired(struct recorder *recorder, int64_t sent_ns)
 {
-    for (size_t i = 0; i < recorder->count; i++)
-        if (recorder->probes[i]->aired)
-            recorder->probes[i]->aired(recorder->probes[i], sent_ns);
+    FOR_EACH_PROBE(probe, recorder->aired)
+        (*probe)->aired(*probe, sent_ns);
 }
 
 void recorder_game(struct recorder *recorder, const struct game_record *record)
 {
-    for (size_t i = 0; i < recorder->count; i++)
-        if (recorder->probes[i]->game)
-            recorder->probes[i]->game(recorder->probes[i], record);
+    FOR_EACH_PROBE(probe, recorder->game)
+        (*probe)->game(*probe, record);
 }
 
 void recorder_medium(struct recorder *recorder, const struct medium_record *record)
 {
-    for (size_t i = 0; i < recorder->count; i++)
-        if (recorder->probes[i]->medium)
-            recorder->probes[i]->medium(recorder->probes[i], record);
+    FOR_EACH_PROBE(probe, recorder->all)
+        if ((*probe)->medium)
+            (*probe)->medium(*probe, record);
 }
 
 void recorder_finish(struct recorder *recorder, int64_t end_ns, struct findings *findings)
 {
-    for (size_t i = 0; i < recorder->count; i++)
-        if (recorder->probes[i]->finish)
-            recorder->probes[i]->finish(recorder->probes[i], end_ns, findings);
+    FOR_EACH_PROBE(probe, recorder->all)
+        if ((*probe)->finish)
+            (*probe)->finish(*probe, end_ns, findings);
 }

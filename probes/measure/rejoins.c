@@ -22,6 +22,7 @@ struct peer_restarts {
 
 struct rejoins {
     struct probe probe;
+    bool any_restart;
     uint32_t peer_count;
     struct peer_restarts peers[]; /* from 0 */
 };
@@ -47,8 +48,11 @@ static bool is_programs_data(const struct packet_record *record)
 
 static void on_fate(struct probe *probe, const struct packet_record *record)
 {
-    struct restart *to = restart_at((struct rejoins *)probe, record->to, record->sent_ns);
-    struct restart *from = restart_at((struct rejoins *)probe, record->from, record->sent_ns);
+    const struct rejoins *rejoins = (struct rejoins *)probe;
+    if (!rejoins->any_restart)
+        return;
+    struct restart *to = restart_at(rejoins, record->to, record->sent_ns);
+    struct restart *from = restart_at(rejoins, record->from, record->sent_ns);
     if (record->fate != FATE_DELIVERED || !(to || from) || !is_programs_data(record))
         return;
     if (to)
@@ -63,7 +67,7 @@ static void note_start(struct rejoins *rejoins, struct peer_restarts *peer, int6
         peer->items = grow(peer->items, &peer->capacity, peer->count + 1, sizeof *peer->items);
         peer->items[peer->count++] =
             (struct restart){ at_ns, TIME_NEVER, TIME_NEVER, TIME_NEVER, false };
-        rejoins->probe.fate = on_fate;
+        rejoins->any_restart = true;
     }
     peer->awaited = false;
 }
@@ -135,7 +139,9 @@ struct probe *rejoins_new(const struct recorder_setup *setup)
         return NULL;
     struct rejoins *rejoins =
         allocate(1, sizeof *rejoins + setup->peer_count * sizeof rejoins->peers[0]);
-    rejoins->probe = (struct probe){ .game = on_game, .finish = on_finish, .destroy = on_destroy };
+    rejoins->probe = (struct probe){
+        .fate = on_fate, .game = on_game, .finish = on_finish, .destroy = on_destroy
+    };
     rejoins->peer_count = setup->peer_count;
     return &rejoins->probe;
 }
