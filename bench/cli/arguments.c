@@ -8,15 +8,18 @@
 #include "bench/core/units.h"
 
 /* `given` has its dashes. Offers every flag of the command to `hint`. */
+/* Offers every flag to the hint, if there is one. */
 static const struct flag *flag_named(const struct command *command, const char *given,
                                      struct hint *hint)
 {
     const struct flag *found = NULL;
     for (const struct flag *const *group = command->flag_groups; group && *group; group++) {
         for (const struct flag *flag = *group; flag->name; flag++) {
-            char *spelt = text_format("--%s", flag->name);
-            if (strcmp(spelt, given) == 0)
+            if (text_starts(given, "--") && strcmp(given + 2, flag->name) == 0)
                 found = flag;
+            if (!hint)
+                continue;
+            char *spelt = text_format("--%s", flag->name);
             hint_offer(hint, spelt);
             free(spelt);
         }
@@ -28,7 +31,7 @@ static void refuse_flag(const struct command *command, struct hint *hint, struct
 {
     struct text others = { 0 };
     for (const struct command *const *other = commands; *other; other++) {
-        if (flag_named(*other, hint->wrong, &(struct hint){ .wrong = hint->wrong }))
+        if (flag_named(*other, hint->wrong, NULL))
             text_add(&others, "%s%s", others.length ? ", " : " (it is for ", (*other)->name);
     }
     text_add(&others, "%s", others.length ? ")" : "");
@@ -41,10 +44,12 @@ static const struct flag *find_flag(const struct command *command, const char *w
                                     struct error *error)
 {
     char *given = text_copy_part(word, strcspn(word, "="));
-    struct hint hint = { .wrong = given };
-    const struct flag *found = flag_named(command, given, &hint);
-    if (!found)
+    const struct flag *found = flag_named(command, given, NULL);
+    if (!found) {
+        struct hint hint = { .wrong = given };
+        flag_named(command, given, &hint);
         refuse_flag(command, &hint, error);
+    }
     free(given);
     return found;
 }
