@@ -16,24 +16,27 @@ enum { NEAR_TIMERS = 4 };
 /* The keys are kept in the heap, so that sifting does not chase pointers. */
 struct heap_entry {
     int64_t due_ns;
-    uint64_t order;
+    int64_t order;
     struct timer *timer;
 };
 
 struct event_queue {
-    struct heap_entry near[NEAR_TIMERS]; /* soonest last */
+    struct timer *near[NEAR_TIMERS]; /* soonest last */
     size_t near_count;
     struct heap_entry *heap; /* from slot 1 */
     size_t count;
     size_t capacity;
-    uint64_t next_order;
+    int64_t first_order, last_order;
+    int64_t heap_due_ns; /* of its soonest; TIME_NEVER while it is empty */
     int64_t now_ns;
     bool halted;
 };
 
 struct event_queue *events_new(void)
 {
-    return allocate(1, sizeof(struct event_queue));
+    struct event_queue *events = allocate(1, sizeof *events);
+    events->heap_due_ns = TIME_NEVER;
+    return events;
 }
 
 void events_free(struct event_queue *events)
@@ -71,58 +74,73 @@ static void settle(struct event_queue *events, size_t slot, struct heap_entry en
     put(heap, slot, &entry);
 }
 
-static void heap_add(struct event_queue *events, struct heap_entry entry)
+static void heap_add(struct event_queue *events, struct timer *timer, int64_t order)
 {
     if (++events->count >= events->capacity)
-        events->heap = grow(events->heap, &events->capacity, events->count + 1, sizeof entry);
-    settle(events, events->count, entry);
+        events->heap =
+            grow(events->heap, &events->capacity, events->count + 1, sizeof *events->heap);
+    settle(events, events->count, (struct heap_entry){ timer->due_ns, order, timer });
+    events->heap_due_ns = events->heap[1].due_ns;
 }
 
-static void heap_remove(struct event_queue *events, size_t slot)
+__attribute__((noinline)) static void heap_remove(struct event_queue *events, size_t slot)
 {
     if (slot <= --events->count)
         settle(events, slot, events->heap[events->count + 1]);
+    events->heap_due_ns = events->count ? events->heap[1].due_ns : TIME_NEVER;
 }
 
 static void near_remove(struct event_queue *events, const struct timer *timer)
 {
     size_t kept = 0;
     for (size_t i = 0; i < events->near_count; i++) {
-        if (events->near[i].timer != timer)
+        if (events->near[i] != timer)
             events->near[kept++] = events->near[i];
     }
     events->near_count = kept;
 }
 
+/* It is the newest, so it goes after all that are due at the same time. */
+static inline void near_add(struct event_queue *events, struct timer *timer, int64_t due_ns)
+{
+    size_t place = events->near_count++;
+    for (; place && events->near[place - 1]->due_ns <= due_ns; place--)
+        events->near[place] = events->near[place - 1];
+    events->near[place] = timer;
+    timer->due_ns = due_ns;
+    timer->slot = SLOT_NEAR;
+}
+
 /* Sends the latest of a full stack to the heap, where it becomes the soonest. */
 static void near_spill(struct event_queue *events)
 {
-    heap_add(events, events->near[0]);
-    near_remove(events, events->near[0].timer);
+    heap_add(events, events->near[0], --events->first_order);
+    near_remove(events, events->near[0]);
+}
+
+__attribute__((noinline)) static void set_any(struct event_queue *events, struct timer *timer,
+                                              int64_t due_ns)
+{
+    timer_cancel(events, timer);
+    if (due_ns == TIME_NEVER || events->halted)
+        return;
+    if (due_ns < events->heap_due_ns && events->near_count == NEAR_TIMERS)
+        near_spill(events);
+    timer->due_ns = due_ns;
+    if (due_ns < events->heap_due_ns)
+        near_add(events, timer, due_ns);
+    else
+        heap_add(events, timer, ++events->last_order);
 }
 
 void timer_set(struct event_queue *events, struct timer *timer, int64_t due_ns)
 {
-    if (timer->slot)
-        timer_cancel(events, timer);
-    if (due_ns == TIME_NEVER || events->halted)
-        return;
-    if (events->near_count == NEAR_TIMERS)
-        near_spill(events);
-
-    /* It is the newest, so it goes after all that are due at the same time. */
-    timer->due_ns = due_ns = time_max(due_ns, events->now_ns);
-    if (events->count && due_ns >= events->heap[1].due_ns) {
-        heap_add(events, (struct heap_entry){ due_ns, events->next_order++, timer });
-        return;
-    }
-    struct heap_entry *place = &events->near[events->near_count++];
-    for (; place > events->near && place[-1].due_ns <= due_ns; place--)
-        place[0] = place[-1];
-    place->due_ns = due_ns;
-    place->order = events->next_order++;
-    place->timer = timer;
-    timer->slot = SLOT_NEAR;
+    due_ns = time_max(due_ns, events->now_ns);
+    if (!timer->slot && due_ns < events->heap_due_ns && events->near_count < NEAR_TIMERS &&
+        !events->halted)
+        near_add(events, timer, due_ns);
+    else
+        set_any(events, timer, due_ns);
 }
 
 void timer_cancel(struct event_queue *events, struct timer *timer)
@@ -146,15 +164,18 @@ int64_t events_next(const struct event_queue *events)
 {
     if (events->halted)
         return TIME_NEVER;
-    if (events->near_count)
-        return events->near[events->near_count - 1].due_ns;
-    return events->count ? events->heap[1].due_ns : TIME_NEVER;
+    return events->near_count ? events->near[events->near_count - 1]->due_ns : events->heap_due_ns;
 }
 
-static struct timer *take_next(struct event_queue *events)
+/* NULL if none is due. */
+static struct timer *take_due(struct event_queue *events, int64_t until_ns)
 {
     if (events->near_count)
-        return events->near[--events->near_count].timer;
+        return events->near[events->near_count - 1]->due_ns <= until_ns
+                   ? events->near[--events->near_count]
+                   : NULL;
+    if (!events->count || events->heap_due_ns > until_ns)
+        return NULL;
     struct timer *timer = events->heap[1].timer;
     heap_remove(events, 1);
     return timer;
@@ -162,11 +183,10 @@ static struct timer *take_next(struct event_queue *events)
 
 bool events_run(struct event_queue *events, int64_t until_ns)
 {
-    for (int64_t due_ns; (due_ns = events_next(events)) <= until_ns && due_ns != TIME_NEVER;) {
-        struct timer *timer = take_next(events);
+    for (struct timer *timer; !events->halted && (timer = take_due(events, until_ns));) {
         timer->slot = 0;
-        events->now_ns = due_ns;
-        timer->fire(timer->context, due_ns);
+        events->now_ns = timer->due_ns;
+        timer->fire(timer->context, events->now_ns);
     }
     if (!events->halted)
         events->now_ns = time_max(events->now_ns, until_ns);
