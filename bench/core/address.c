@@ -7,12 +7,17 @@
 
 enum { FIRST_SUBNET = 77, HOSTS_PER_BLOCK = 254 };
 
+uint32_t address_ipv4_number(uint32_t peer, uint32_t subnet)
+{
+    /* Each full block leaves out its first and last address. */
+    uint32_t host =
+        peer == PEER_ALL ? 255 : peer + (peer - 1) / HOSTS_PER_BLOCK * (256 - HOSTS_PER_BLOCK);
+    return 10U << 24 | (FIRST_SUBNET + subnet) % 256 << 16 | host % 65536;
+}
+
 void address_ipv4(uint32_t peer, uint32_t subnet, uint8_t address[4])
 {
-    address[0] = 10;
-    address[1] = (uint8_t)(FIRST_SUBNET + subnet);
-    address[2] = (uint8_t)(peer == PEER_ALL ? 0 : (peer - 1) / HOSTS_PER_BLOCK);
-    address[3] = (uint8_t)(peer == PEER_ALL ? 255 : (peer - 1) % HOSTS_PER_BLOCK + 1);
+    write_be32(address, address_ipv4_number(peer, subnet));
 }
 
 void address_mac(uint32_t peer, uint32_t subnet, uint8_t mac[6])

@@ -2,8 +2,10 @@
 #ifndef LAGBENCH_CORE_BYTES_H
 #define LAGBENCH_CORE_BYTES_H
 
+#include <endian.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 static inline uint16_t read_be16(const uint8_t *bytes)
 {
@@ -19,6 +21,12 @@ static inline void write_be16(uint8_t *bytes, size_t value)
 {
     bytes[0] = (uint8_t)(value >> 8);
     bytes[1] = (uint8_t)value;
+}
+
+static inline void write_be32(uint8_t *bytes, uint32_t value)
+{
+    value = htobe32(value);
+    memcpy(bytes, &value, sizeof value);
 }
 
 static inline uint16_t read_le16(const uint8_t *bytes)

@@ -67,18 +67,18 @@ size_t frame_build_plain_udp(uint8_t *frame, uint32_t subnet, uint32_t from, uin
                              uint16_t port, const uint8_t *payload, size_t payload_size)
 {
     uint8_t *ip = frame + ETHERNET_HEADER_BYTES;
+    uint32_t source = address_ipv4_number(from, subnet), target = address_ipv4_number(to, subnet);
     address_mac(to, subnet, frame);
     address_mac(from, subnet, frame + 6);
     start_ipv4(frame);
     /* Summed from its parts: reading back bytes that have only just been written is slow. */
-    uint8_t ends[8];
-    address_ipv4(from, subnet, ends);
-    address_ipv4(to, subnet, ends + 4);
-    memcpy(ip + 12, ends, sizeof ends);
+    write_be32(ip + 12, source);
+    write_be32(ip + 16, target);
     uint32_t fixed_words = 0x4500 + 0x4000 + (HOP_LIMIT << 8 | PROTOCOL_UDP);
-    uint32_t sum = fixed_words + 28 + (uint32_t)payload_size;
+    uint32_t sum = fixed_words + 28 + (uint32_t)payload_size + (source >> 16) + (source & 0xffff) +
+                   (target >> 16) + (target & 0xffff);
     write_be16(ip + 2, 28 + payload_size);
-    write_be16(ip + 10, fold_sum(add_words(sum, ends, sizeof ends)));
+    write_be16(ip + 10, fold_sum(sum));
     write_udp(ip + 20, port, port, payload, payload_size);
     return UDP4_HEADER_BYTES + payload_size;
 }

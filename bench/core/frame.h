@@ -27,6 +27,7 @@ enum {
  * PEER_ALL gives 10.(77+S).0.255, ff02::1 and the broadcast MAC.
  */
 void address_mac(uint32_t peer, uint32_t subnet, uint8_t mac[6]);
+uint32_t address_ipv4_number(uint32_t peer, uint32_t subnet);
 void address_ipv4(uint32_t peer, uint32_t subnet, uint8_t address[4]);
 void address_ipv6(uint32_t peer, uint32_t subnet, uint8_t address[16]);
 /* The reverse; false if it is no peer's address. */
