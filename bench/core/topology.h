@@ -76,7 +76,8 @@ struct topology {
     void (*stop)(void *peer, int64_t now_ns);
     /* The peer does nothing until then. NULL if it can neither wait like that nor join late. */
     void (*suspend)(void *peer, int64_t until_ns);
-    bool restarts; /* a peer that starts afresh can get back into the game */
+    bool open_loop; /* its peers only send: they run no tics, and so never stall */
+    bool restarts;  /* a peer that starts afresh can get back into the game */
     /* The tics in one of its own payloads, for drivers that see only the wire. May be NULL. */
     struct tic_span (*tics_in)(const uint8_t *payload, size_t size);
 };

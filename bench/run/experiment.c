@@ -146,6 +146,8 @@ struct experiment *experiment_open(const struct experiment_options *given, struc
         .rate_assumed = options->scenario.real_programs && !settings_given(scenario->game, "rate"),
         .warm_up_ns = options->warm_up_ns,
         .plots = options->plots || folder,
+        .open_loop =
+            scenario->topology && scenario->topology->open_loop && !options->scenario.real_programs,
         .packs_flows = options->packs_flows,
         .medium_names = network_names_in_series(scenario->network),
     };

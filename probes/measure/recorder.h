@@ -39,6 +39,7 @@ struct recorder_setup {
     bool real_programs;    /* payloads join the digest; goodput is over a flow's active time */
     bool every_peer_plays; /* each is a program that was started, though a host may only serve */
     bool rate_assumed;     /* nobody gave `tic_period_ns`, so it holds only if tics are seen */
+    bool open_loop;        /* no peer will run a tic, so no packet is kept to explain a stall */
     bool plots;            /* keep series.json's data too */
     bool packs_flows;      /* see flow_figures.h */
     const char *const *medium_names; /* ends with NULL; given to have stalls put down to media */
@@ -59,7 +60,7 @@ void recorder_watch_stalls(struct recorder *recorder, stall_watcher *watcher, vo
 /* For a packet that reached a peer which had run `late_ns` ahead. It needs only ends and time. */
 void recorder_late(struct recorder *recorder, const struct packet_record *record, int64_t late_ns);
 
-/* Takes over the probe. */
+/* Takes over the probe, whose callbacks stay as they are from then on. */
 void recorder_add(struct recorder *recorder, struct probe *probe);
 
 /* Each flow's fates, and each peer's game records, must come in time order. */

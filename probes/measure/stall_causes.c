@@ -338,13 +338,14 @@ struct probe *stall_causes_new(const struct recorder_setup *setup)
 {
     struct stall_causes *causes = allocate(1, sizeof *causes);
     causes->probe = (struct probe){ .finish = finish, .destroy = destroy };
-    if (setup->tic_period_ns > 0) {
+    if (setup->tic_period_ns > 0 && !setup->open_loop) {
         causes->probe.sent = on_sent;
         causes->probe.fate = on_fate;
         causes->probe.readable = on_readable;
         causes->probe.game = on_game;
-        causes->packets = setup->plots ? stall_packets_new(setup->peer_count) : NULL;
     }
+    if (setup->tic_period_ns > 0 && setup->plots)
+        causes->packets = stall_packets_new(setup->peer_count);
     causes->start_ns = setup->start_ns;
     causes->warm_up_ns = setup->warm_up_ns;
     causes->media.names = setup->medium_names;

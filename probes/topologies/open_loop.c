@@ -190,6 +190,7 @@ const struct topology stream_p2p_topology = {
     .receive = open_loop_receive,
     .stop = stop_stream,
     .suspend = suspend_stream,
+    .open_loop = true,
     .restarts = true,
 };
 
@@ -202,6 +203,7 @@ const struct topology stream_server_topology = {
     .receive = open_loop_receive,
     .stop = stop_stream,
     .suspend = suspend_stream,
+    .open_loop = true,
     .restarts = true,
 };
 
@@ -214,5 +216,6 @@ const struct topology stream_broadcast_topology = {
     .receive = open_loop_receive,
     .stop = stop_stream,
     .suspend = suspend_stream,
+    .open_loop = true,
     .restarts = true,
 };

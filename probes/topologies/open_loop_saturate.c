@@ -131,6 +131,7 @@ static const struct setting_table *const flood_tables[] = { &flood_table, NULL }
 
 const struct topology saturate_topology = {
     .name = "saturate",
+    .open_loop = true,
     .summary = "Open loop: peer 1 sends to peer 2 as fast as its medium takes datagrams",
     .tables = flood_tables,
     .plan = plan_flood,
