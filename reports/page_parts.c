@@ -25,12 +25,15 @@ void page_write_styles(FILE *out)
 /* JSON has '<' only inside strings, where it could end the script element. */
 static int write_inert(const char *bytes, size_t size, void *out)
 {
+    size_t start = 0;
     for (size_t i = 0; i < size; i++) {
-        if (bytes[i] == '<' || bytes[i] == '>' || bytes[i] == '&')
-            fprintf(out, "\\u%04x", (unsigned)bytes[i]);
-        else
-            fputc_unlocked(bytes[i], out);
+        if (bytes[i] != '<' && bytes[i] != '>' && bytes[i] != '&')
+            continue;
+        fwrite(bytes + start, 1, i - start, out);
+        fprintf(out, "\\u%04x", (unsigned)bytes[i]);
+        start = i + 1;
     }
+    fwrite(bytes + start, 1, size - start, out);
     return 0;
 }
 

@@ -68,7 +68,7 @@ static enum exit_status present(const struct arguments *arguments, const struct 
     bool judged = expectations_judge(analysis->options.expectations, findings->result, &unjudged);
     const char *folder = flag_value(arguments, "out");
     if (folder && !(folder_prepare(folder, flag_given(arguments, "force"), error) &&
-                    output_write_json(folder, "series.json", findings->series,
+                    folder_write_json(folder, "series.json", findings->series,
                                       JSON_COMPACT | JSON_REAL_PRECISION(12), error)))
         return error->status;
     enum exit_status status = present_findings(arguments, folder, findings, NULL, error);

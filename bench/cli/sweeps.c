@@ -161,7 +161,7 @@ enum exit_status present_comparison(const struct arguments *arguments, const cha
         print_warning(comparison->warnings.items[i]);
 
     if (folder)
-        output_write_json(folder, "series.json", findings.series,
+        folder_write_json(folder, "series.json", findings.series,
                           JSON_COMPACT | JSON_REAL_PRECISION(12), error);
     enum exit_status status = present_findings(arguments, folder, &findings, comparison, error);
     if (!judged && !error->message[0]) {
@@ -224,7 +224,7 @@ enum exit_status present_hunt(const struct arguments *arguments, const char *fol
 {
     struct findings findings = { result, json_pack("{si}", "format", RESULT_FORMAT) };
     if (folder)
-        output_write_json(folder, "series.json", findings.series, 0, error);
+        folder_write_json(folder, "series.json", findings.series, 0, error);
     enum exit_status status = present_findings(arguments, folder, &findings, NULL, error);
     json_decref(findings.series);
     return status;

@@ -192,14 +192,3 @@ bool output_write(const char *folder, const char *name, const void *bytes, size_
     fwrite(bytes, 1, size, file.stream);
     return output_commit(&file, error);
 }
-
-bool output_write_json(const char *folder, const char *name, const json_t *json, size_t flags,
-                       struct error *error)
-{
-    struct output_file file;
-    if (!output_open(&file, folder, name, error))
-        return false;
-    json_dumpf(json, file.stream, flags);
-    fputc('\n', file.stream);
-    return output_commit(&file, error);
-}

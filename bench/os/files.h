@@ -5,7 +5,6 @@
 #ifndef LAGBENCH_OS_FILES_H
 #define LAGBENCH_OS_FILES_H
 
-#include <jansson.h>
 #include <stdio.h>
 
 #include "bench/core/error.h"
@@ -46,7 +45,5 @@ void output_abandon(struct output_file *file);
 
 bool output_write(const char *folder, const char *name, const void *bytes, size_t size,
                   struct error *error);
-bool output_write_json(const char *folder, const char *name, const json_t *json, size_t flags,
-                       struct error *error);
 
 #endif

@@ -366,6 +366,6 @@ bool experiment_save(struct experiment *experiment, struct error *error)
         return true;
     run_logs_close(experiment->logs, &experiment->findings, &experiment->logs_cut);
     return scenario_save(experiment->scenario, folder, "scenario.lua", error) &&
-           output_write_json(folder, "series.json", experiment->findings.series,
+           folder_write_json(folder, "series.json", experiment->findings.series,
                              JSON_COMPACT | JSON_REAL_PRECISION(12), error);
 }

@@ -14,6 +14,7 @@
 #include "bench/os/files.h"
 #include "bench/os/removal.h"
 #include "bench/run/unrecorded.h"
+#include "probes/measure/json.h"
 #include "reports/report.h"
 
 enum { CLAIM_TRIES = 50, CLAIM_PAUSE_US = 10000 };
@@ -171,6 +172,17 @@ char *folder_make_fresh(const char *label, struct error *error)
             return NULL;
         }
     }
+}
+
+bool folder_write_json(const char *folder, const char *name, const json_t *json, size_t flags,
+                       struct error *error)
+{
+    struct output_file file;
+    if (!output_open(&file, folder, name, error))
+        return false;
+    json_write(json, file.stream, flags);
+    fputc('\n', file.stream);
+    return output_commit(&file, error);
 }
 
 bool findings_save(const char *folder, const struct findings *findings,

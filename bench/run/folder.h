@@ -23,6 +23,9 @@ bool folder_continue(const char *path, struct error *error);
 /* Makes a new folder runs/DATE-TIME-LABEL and returns its path, to free; NULL on error. */
 char *folder_make_fresh(const char *label, struct error *error);
 
+/* Whole or not at all. The flags are those of json_write. */
+bool folder_write_json(const char *folder, const char *name, const json_t *json, size_t flags,
+                       struct error *error);
 /*
  * Writes report.html and then result.json, which marks the folder as whole. A sweep gives its
  * `comparison`; others, NULL.

@@ -8,6 +8,7 @@
 
 /* The opening holds the whole of a default run: four players for a minute. */
 enum { OPENING_PACKETS = 32768, RING_PACKETS = 24576 };
+enum { SHARED_NUMBERS = 1024 };
 
 #define STEP_NS (NS_PER_MS / 10)
 
@@ -53,43 +54,60 @@ void excerpts_add(struct excerpts *excerpts, struct excerpt_packet packet, int64
         save_worst(excerpts);
 }
 
-/* What the next arrival or drop of a flow counts from. */
-struct last_packet {
+/* A flow's arrivals, or its drops. Each counts from the one before. */
+struct packet_lists {
+    json_t *steps, *delays, *labels;
     int64_t step, tic;
 };
 
-static void append_number(json_t *flow, const char *list, int64_t number)
+/* Most numbers are small and recur, so the lists share them. */
+static void append_number(json_t *list, int64_t number, json_t *shared[SHARED_NUMBERS])
 {
-    json_array_append_new(json_object_get(flow, list), json_integer(number));
+    if (number < 0 || number >= SHARED_NUMBERS) {
+        json_array_append_new(list, json_integer(number));
+        return;
+    }
+    if (!shared[number])
+        shared[number] = json_integer(number);
+    json_array_append(list, shared[number]);
 }
 
-static void append_packet(json_t *flow, const struct excerpt_packet *packet, int64_t from_ns,
-                          struct last_packet *last)
+static void append_packet(struct packet_lists *lists, const struct excerpt_packet *packet,
+                          int64_t from_ns, json_t *shared[SHARED_NUMBERS])
 {
-    const char *labels = packet->dropped ? "drop_labels" : "labels";
-    struct last_packet next = { (packet->at_ns - from_ns + STEP_NS / 2) / STEP_NS,
-                                packet->label.tic_count ? packet->label.first_tic : last->tic };
-    append_number(flow, packet->dropped ? "drops" : "steps", next.step - last->step);
+    int64_t step = (packet->at_ns - from_ns + STEP_NS / 2) / STEP_NS;
+    int64_t tic = packet->label.tic_count ? packet->label.first_tic : lists->tic;
+    append_number(lists->steps, step - lists->step, shared);
     if (!packet->dropped && !isnan(packet->delay_ms))
-        append_number(flow, "delays", llround(10.0 * packet->delay_ms));
-    append_number(flow, labels, next.tic - last->tic);
-    append_number(flow, labels, packet->label.tic_count);
-    append_number(flow, labels, packet->label.cause);
-    *last = next;
+        append_number(lists->delays, llround(10.0 * packet->delay_ms), shared);
+    append_number(lists->labels, tic - lists->tic, shared);
+    append_number(lists->labels, packet->label.tic_count, shared);
+    append_number(lists->labels, packet->label.cause, shared);
+    lists->step = step;
+    lists->tic = tic;
 }
 
 static json_t *flows_json(const struct excerpt_packet *packets, size_t count, size_t flow_count,
                           int64_t from_ns)
 {
-    json_t *flows = json_array();
-    struct last_packet(*last)[2] = allocate(flow_count + 1, sizeof *last);
-    for (size_t i = 0; i < flow_count; i++)
-        json_array_append_new(flows, json_pack("{s[] s[] s[] s[] s[]}", "steps", "delays", "drops",
-                                               "labels", "drop_labels"));
+    json_t *flows = json_array(), *shared[SHARED_NUMBERS] = { 0 };
+    struct packet_lists(*lists)[2] = allocate(flow_count, sizeof *lists);
+    for (size_t i = 0; i < flow_count; i++) {
+        struct packet_lists *arrivals = &lists[i][false], *drops = &lists[i][true];
+        *arrivals = (struct packet_lists){ .steps = json_array(),
+                                           .delays = json_array(),
+                                           .labels = json_array() };
+        *drops = (struct packet_lists){ .steps = json_array(), .labels = json_array() };
+        json_array_append_new(flows,
+                              json_pack("{so so so so so}", "steps", arrivals->steps, "delays",
+                                        arrivals->delays, "drops", drops->steps, "labels",
+                                        arrivals->labels, "drop_labels", drops->labels));
+    }
     for (const struct excerpt_packet *packet = packets; packet < packets + count; packet++)
-        append_packet(json_array_get(flows, packet->flow), packet, from_ns,
-                      &last[packet->flow][packet->dropped]);
-    free(last);
+        append_packet(&lists[packet->flow][packet->dropped], packet, from_ns, shared);
+    for (size_t i = 0; i < SHARED_NUMBERS; i++)
+        json_decref(shared[i]);
+    free(lists);
     return flows;
 }
 
