@@ -29,6 +29,7 @@ struct event_queue {
     int64_t first_order, last_order;
     int64_t heap_due_ns; /* of its soonest; TIME_NEVER while it is empty */
     int64_t now_ns;
+    int64_t until_ns; /* of the events_run that is under way */
     bool halted;
 };
 
@@ -183,6 +184,7 @@ static struct timer *take_due(struct event_queue *events, int64_t until_ns)
 
 bool events_run(struct event_queue *events, int64_t until_ns)
 {
+    events->until_ns = until_ns;
     for (struct timer *timer; !events->halted && (timer = take_due(events, until_ns));) {
         timer->slot = 0;
         events->now_ns = timer->due_ns;
@@ -191,6 +193,15 @@ bool events_run(struct event_queue *events, int64_t until_ns)
     if (!events->halted)
         events->now_ns = time_max(events->now_ns, until_ns);
     return !events->halted;
+}
+
+bool events_skip_to(struct event_queue *events, int64_t due_ns)
+{
+    due_ns = time_max(due_ns, events->now_ns);
+    if (events->halted || due_ns > events->until_ns || due_ns >= events_next(events))
+        return false;
+    events->now_ns = due_ns;
+    return true;
 }
 
 void events_halt(struct event_queue *events)

@@ -46,6 +46,11 @@ int64_t events_next(const struct event_queue *events);
 
 /* Fires all that is due at or before `until_ns`, which becomes the present. False once halted. */
 bool events_run(struct event_queue *events, int64_t until_ns);
+/*
+ * For a timer's callback, in place of setting it again as its last act. If it would be the very
+ * next to fire, this makes `due_ns` the present and returns true, and the callback goes on at once.
+ */
+bool events_skip_to(struct event_queue *events, int64_t due_ns);
 /* Fires nothing more and touches no other timer, so that owners can be freed in any order. */
 void events_halt(struct event_queue *events);
 

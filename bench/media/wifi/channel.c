@@ -248,9 +248,9 @@ static void end_frame(struct wifi *wifi, int64_t now_ns)
     }
 }
 
-void channel_advance(void *context, int64_t now_ns)
+/* Returns when the next step is due. */
+static int64_t step(struct wifi *wifi, int64_t now_ns)
 {
-    struct wifi *wifi = context;
     wifi->advancing = true;
     if (wifi->contention.seized)
         end_frame(wifi, now_ns);
@@ -258,8 +258,24 @@ void channel_advance(void *context, int64_t now_ns)
         start_frame(wifi, now_ns);
     if (wifi->stale && !wifi->contention.seized)
         wifi_apply_settings(wifi, now_ns);
-
     wifi->advancing = false;
-    timer_set(wifi->medium->events, &wifi->timer,
-              wifi->contention.seized ? wifi->frame_end_ns : next_start_ns(wifi));
+    return wifi->contention.seized ? wifi->frame_end_ns : next_start_ns(wifi);
+}
+
+void channel_advance(void *context, int64_t now_ns)
+{
+    struct wifi *wifi = context;
+    struct event_queue *events = wifi->medium->events;
+    int64_t due_ns;
+    while (events_skip_to(events, due_ns = step(wifi, now_ns)))
+        now_ns = events_now(events);
+    timer_set(events, &wifi->timer, due_ns);
+}
+
+void channel_refresh(struct wifi *wifi, int64_t now_ns)
+{
+    wifi->advancing = true;
+    wifi_apply_settings(wifi, now_ns);
+    wifi->advancing = false;
+    timer_set(wifi->medium->events, &wifi->timer, next_start_ns(wifi));
 }

@@ -168,6 +168,8 @@ void wifi_apply_settings(struct wifi *wifi, int64_t now_ns);
 
 /* channel.c: frames on the air, and what comes of them. */
 void channel_advance(void *context, int64_t now_ns);
+/* Puts changed settings into force on an idle channel, and sets the timer anew. */
+void channel_refresh(struct wifi *wifi, int64_t now_ns);
 /* Makes a station contend, if it has frames and does not already. */
 void channel_request(struct station *station, int64_t now_ns);
 

@@ -126,7 +126,8 @@ static void attempt(struct station *station, struct packet *packet)
 }
 
 /* Adds the window's other missing frames, then the receiver's from the queue, while they fit. */
-static uint32_t aggregate(struct station *station, int64_t now_ns, uint32_t first_bytes)
+__attribute__((noinline)) static uint32_t aggregate(struct station *station, int64_t now_ns,
+                                                    uint32_t first_bytes)
 {
     struct wifi *wifi = station->wifi;
     const struct phy_rate *rate = &station->link->rate;
@@ -209,30 +210,44 @@ static void pass_on_at(struct station *station, int64_t at_ns, struct packet *pa
     timer_set(station->wifi->medium->events, &packet->timer, at_ns);
 }
 
-void queue_hear(struct station *station, int64_t start_ns)
+/* Draws whether a frame that ends then arrives. */
+static bool hear_frame(struct station *station, int64_t end_ns, struct packet *packet)
+{
+    if (station->wifi->lossy && link_garbles(station, station->receiver))
+        return false;
+    packet->scratch[PACKET_PROGRESS] |= PROGRESS_RECEIVED;
+    packet_charge(packet, end_ns, CAUSE_WIRE);
+    return station->heard = true;
+}
+
+__attribute__((noinline)) static void hear_aggregate(struct station *station, int64_t start_ns)
 {
     struct wifi *wifi = station->wifi;
     const struct phy_rate *rate = &station->link->rate;
     struct packet *packet = station->window.head, *next;
     int64_t end_ns = station->frame_end_ns, data_from_ns = start_ns + rate->fixed_us * NS_PER_US;
     uint32_t bytes = 0;
-    station->heard = false;
     for (uint32_t i = 0; i < station->burst; i++, packet = next) {
         next = packet->next;
-        int64_t *progress = &packet->scratch[PACKET_PROGRESS];
-        if (!(*progress & PROGRESS_RECEIVED)) {
+        if (!(packet->scratch[PACKET_PROGRESS] & PROGRESS_RECEIVED)) {
             aggregate_add(rate, &bytes, frame_bytes(wifi, packet));
             end_ns = i + 1 < station->burst ? data_from_ns + time_to_send(8 * bytes, rate->bps)
                                             : station->frame_end_ns;
-            if (wifi->lossy && link_garbles(station, station->receiver))
+            if (!hear_frame(station, end_ns, packet))
                 continue;
-            *progress |= PROGRESS_RECEIVED;
-            packet_charge(packet, end_ns, CAUSE_WIRE);
-            station->heard = true;
         }
         if (packet == station->window.head && end_ns < station->frame_end_ns)
             pass_on_at(station, end_ns, packet);
     }
+}
+
+void queue_hear(struct station *station, int64_t start_ns)
+{
+    station->heard = false;
+    if (station->burst > 1)
+        hear_aggregate(station, start_ns);
+    else if (!(station->window.head->scratch[PACKET_PROGRESS] & PROGRESS_RECEIVED))
+        hear_frame(station, station->frame_end_ns, station->window.head);
 }
 
 void queue_settle(struct station *station, int64_t now_ns)

@@ -100,8 +100,7 @@ static void start(struct medium *medium, int64_t now_ns)
     station_init(&wifi->gateway, wifi, ROLE_GATEWAY, 0);
     wifi->beacon_due_ns = now_ns + random_time(&wifi->gateway.luck, options->beacon_interval_ns);
 
-    wifi->stale = true;
-    channel_advance(wifi, now_ns);
+    channel_refresh(wifi, now_ns);
 }
 
 static bool configure(struct medium *medium, int64_t now_ns, struct error *error)
@@ -117,7 +116,7 @@ static bool configure(struct medium *medium, int64_t now_ns, struct error *error
     start_new_members(wifi);
     wifi->stale = true;
     if (!wifi->contention.seized && !wifi->advancing)
-        channel_advance(wifi, now_ns);
+        channel_refresh(wifi, now_ns);
     return true;
 }
 
