@@ -10,11 +10,6 @@
 enum { FIXED_BYTES = 20, MOST_OPTION_BYTES = 40, MOST_SCALE = 14 };
 enum { END = 0, PAD = 1, MSS = 2, SCALE = 3, SACK_PERMITTED = 4, SACK = 5, STAMPS = 8 };
 
-static uint32_t read_word(const uint8_t *bytes)
-{
-    return (uint32_t)read_be16(bytes) << 16 | read_be16(bytes + 2);
-}
-
 static uint8_t *add_word(uint8_t *at, uint32_t value)
 {
     write_be16(at, value >> 16);
@@ -93,12 +88,12 @@ static void read_option(uint8_t kind, const uint8_t *value, size_t size,
         segment->permits_sack = true;
     } else if (kind == STAMPS && size == 8) {
         segment->has_stamps = true;
-        segment->stamp = read_word(value);
-        segment->echoed_stamp = read_word(value + 4);
+        segment->stamp = read_be32(value);
+        segment->echoed_stamp = read_be32(value + 4);
     } else if (kind == SACK && size % 8 == 0) {
         for (; size > 0 && segment->sack_count < SEGMENT_MOST_SACKS; size -= 8, value += 8)
             segment->sacks[segment->sack_count++] =
-                (struct sack_block){ read_word(value), read_word(value + 4) };
+                (struct sack_block){ read_be32(value), read_be32(value + 4) };
     }
 }
 
@@ -125,8 +120,8 @@ bool segment_read(const struct ip_view *view, struct tcp_segment *segment)
     *segment = (struct tcp_segment){ .ends = { .version = view->version,
                                                .source_port = view->source_port,
                                                .target_port = view->target_port },
-                                     .sequence = read_word(header + 4),
-                                     .acknowledged = read_word(header + 8),
+                                     .sequence = read_be32(header + 4),
+                                     .acknowledged = read_be32(header + 8),
                                      .flags = header[13],
                                      .window = read_be16(header + 14),
                                      .payload = view->payload,
