@@ -194,10 +194,13 @@ TEST(closing_with_unread_bytes_resets)
 TEST(writing_to_a_closed_socket_breaks_the_pipe)
 {
     establish((struct tcp_options){ 0 });
+    unsigned segments = server->segments;
     tcp_close(server->connection, events_now(rig.events));
-    assert_true(tcp_stack_is_draining(server->stack));
+    assert_false(tcp_status(client->connection).ended);
     tcp_rig_run(&rig, NS_PER_S);
-    assert_false(tcp_stack_is_draining(server->stack));
+    /* Its FIN was delivered, and acknowledged, or it would have been sent again. */
+    assert_true(tcp_status(client->connection).ended);
+    assert_int_equal(server->segments, segments + 1);
     tcp_rig_write(client, 50);
     tcp_rig_run(&rig, NS_PER_S);
     assert_int_equal(tcp_status(client->connection).error, EPIPE);

@@ -177,17 +177,6 @@ void tcp_stack_receive(struct tcp_stack *stack, int64_t now_ns, const struct tcp
     connection_report(connection, now_ns);
 }
 
-bool tcp_stack_is_draining(const struct tcp_stack *stack)
-{
-    for (size_t i = 0; i < stack->count; i++) {
-        const struct tcp_connection *connection = stack->connections[i];
-        if (connection->released && connection->phase == PHASE_OPEN &&
-            connection->out.acknowledged < sender_end(&connection->out))
-            return true;
-    }
-    return false;
-}
-
 void connection_finish(struct tcp_connection *connection, int64_t now_ns, int error)
 {
     /* Nobody has heard of an admitted connection before its handshake is over. */

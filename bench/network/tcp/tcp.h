@@ -55,8 +55,6 @@ void tcp_stack_free(struct tcp_stack *stack);
 void tcp_stack_receive(struct tcp_stack *stack, int64_t now_ns, const struct tcp_segment *segment);
 /* When its next timer is due; TIME_NEVER if none is set. */
 int64_t tcp_stack_next_ns(const struct tcp_stack *stack);
-/* Whether a closed connection still has bytes or its FIN to deliver. */
-bool tcp_stack_is_draining(const struct tcp_stack *stack);
 
 /* The source of `ends` is this host. NULL if those ends are in use. */
 struct tcp_connection *tcp_connect(struct tcp_stack *stack, int64_t now_ns,
