@@ -2,13 +2,18 @@
 
 #include <stdlib.h>
 
+#include "bench/core/memory.h"
+
 static struct tcp_tracker *tracker_of(struct tcp_order *order, const struct ip_view *view)
 {
     uint32_t ports = (uint32_t)view->source_port << 16 | view->target_port;
     for (size_t i = 0; i < ORDER_CONNECTIONS && i < order->opened; i++)
-        if (order->streams[i].ports == ports)
-            return &order->streams[i].tracker;
-    struct ordered_stream *stream = &order->streams[order->opened++ % ORDER_CONNECTIONS];
+        if (order->streams[i]->ports == ports)
+            return &order->streams[i]->tracker;
+    size_t place = order->opened++ % ORDER_CONNECTIONS;
+    if (!order->streams[place])
+        order->streams[place] = allocate(1, sizeof(struct ordered_stream));
+    struct ordered_stream *stream = order->streams[place];
     tcp_tracker_release(&stream->tracker);
     *stream = (struct ordered_stream){ .ports = ports };
     return &stream->tracker;
@@ -51,7 +56,9 @@ enum segment_use tcp_order_receive(struct tcp_order *order, const struct ip_view
 
 void tcp_order_free(struct tcp_order *order)
 {
-    for (size_t i = 0; order && i < ORDER_CONNECTIONS; i++)
-        tcp_tracker_release(&order->streams[i].tracker);
+    for (size_t i = 0; order && i < ORDER_CONNECTIONS && order->streams[i]; i++) {
+        tcp_tracker_release(&order->streams[i]->tracker);
+        free(order->streams[i]);
+    }
     free(order);
 }

@@ -1,4 +1,9 @@
-/* What the receiver of one flow's TCP connections can read in order, told from their segments. */
+/*
+ * What the receiver of one flow's TCP connections can read in order, told from their fates alone.
+ * Starvation needs that verdict on each segment, lost or waiting, and from a window that opens in
+ * mid-stream. stream_order.h instead follows bytes from their sending, and tells only of their
+ * arrival.
+ */
 #ifndef LAGBENCH_PROBES_MEASURE_TCP_ORDER_H
 #define LAGBENCH_PROBES_MEASURE_TCP_ORDER_H
 
@@ -11,7 +16,7 @@ struct tcp_order {
     struct ordered_stream {
         uint32_t ports;
         struct tcp_tracker tracker;
-    } streams[ORDER_CONNECTIONS];
+    } * streams[ORDER_CONNECTIONS];
     size_t opened;
 };
 
