@@ -67,11 +67,42 @@ TEST(the_past_is_clamped_and_a_halt_keeps_its_time)
     events_free(events);
 }
 
+struct skipper {
+    struct event_queue *events;
+    struct timer timer;
+    int calls;
+};
+
+static void step_by_ten(void *context, int64_t now_ns)
+{
+    struct skipper *skipper = context;
+    skipper->calls++;
+    while (events_skip_to(skipper->events, now_ns + 10))
+        assert_int_equal(events_now(skipper->events), now_ns += 10);
+    timer_set(skipper->events, &skipper->timer, now_ns + 10);
+}
+
+TEST(a_callback_skips_neither_past_the_limit_nor_ahead_of_an_older_timer)
+{
+    struct skipper skipper = { events_new(), { .fire = step_by_ten, .context = &skipper }, 0 };
+    struct timer stop = { .fire = halt, .context = skipper.events };
+    timer_set(skipper.events, &skipper.timer, 0);
+    timer_set(skipper.events, &stop, 100);
+    assert_true(events_run(skipper.events, 55));
+    assert_int_equal(events_now(skipper.events), 55);
+    assert_int_equal(events_next(skipper.events), 60);
+    assert_false(events_run(skipper.events, 900));
+    assert_int_equal(skipper.timer.due_ns, 100);
+    assert_int_equal(skipper.calls, 2);
+    events_free(skipper.events);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(timers_fire_by_time_then_by_order_of_setting),
         cmocka_unit_test(the_past_is_clamped_and_a_halt_keeps_its_time),
+        cmocka_unit_test(a_callback_skips_neither_past_the_limit_nor_ahead_of_an_older_timer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
