@@ -131,12 +131,20 @@ void run_logs_watch_disk(struct run_logs *logs, int64_t now_ns)
         foresee(logs, now_ns, room - logs->margin);
 }
 
+static int count_bytes(const char *bytes, size_t size, void *count)
+{
+    (void)bytes;
+    *(size_t *)count += size;
+    return 0;
+}
+
 /* Each of the two is in a file of its own, and in the page. */
 static int64_t room_for(const struct findings *findings)
 {
-    size_t result = json_dumpb(findings->result, NULL, 0, RESULT_JSON_FLAGS),
-           series = json_dumpb(findings->series, NULL, 0, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    return (int64_t)(2 * (result + series)) + PAGE_ASSET_BYTES;
+    size_t size = 0;
+    json_write_with(findings->result, count_bytes, &size, RESULT_JSON_FLAGS);
+    json_write_with(findings->series, count_bytes, &size, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    return (int64_t)(2 * size) + PAGE_ASSET_BYTES;
 }
 
 static char *path_of(const struct run_logs *logs, const struct log_file *log)
