@@ -19,11 +19,17 @@
 
 enum { CLAIM_TRIES = 50, CLAIM_PAUSE_US = 10000 };
 
-/* A command that writes a folder needs some of these names, as a set of their bits. */
-static const char *const usual_names[] = { "result.json",     "report.html", "series.json",
-                                           "scenario.lua",    TICS_NAME,     PACKETS_NAME,
-                                           PACKETS_GZIP_NAME, "sweep.jsonl" };
-enum { FINDINGS_NAMES = 0x07, RUN_NAMES = 0x1f, PLAIN_LOG_NAME = 0x20, GZIP_LOG_NAME = 0x40 };
+/* A command writes the files of one or more of these. */
+enum { FINDINGS = 1, RUN = 2, PLAIN_LOG = 4, GZIP_LOG = 8, SWEEP = 16 };
+
+static const struct {
+    const char *name;
+    unsigned part;
+} usual_files[] = {
+    { "result.json", FINDINGS },     { "report.html", FINDINGS }, { "series.json", FINDINGS },
+    { "scenario.lua", RUN },         { TICS_NAME, RUN },          { PACKETS_NAME, PLAIN_LOG },
+    { PACKETS_GZIP_NAME, GZIP_LOG }, { "sweep.jsonl", SWEEP },
+};
 
 static bool check_empty(const char *folder, struct error *error)
 {
@@ -67,29 +73,28 @@ static bool has_record(const char *folder)
 }
 
 /* Otherwise a user's file would be found in the way only once the old results were gone. */
-static bool check_names_free(const char *folder, const struct owned_list *own, unsigned needed,
+static bool check_names_free(const char *folder, const struct owned_list *own, unsigned parts,
                              struct error *error)
 {
     bool free_to_use = true;
-    for (size_t i = 0; free_to_use && i < COUNT_OF(usual_names); i++) {
+    for (size_t i = 0; free_to_use && i < COUNT_OF(usual_files); i++) {
         struct stat status;
-        char *path = text_format("%s/%s", folder, usual_names[i]);
+        char *path = text_format("%s/%s", folder, usual_files[i].name);
         free_to_use = removal_check_input(path, error) &&
-                      (!(needed & 1U << i) || lstat(path, &status) != 0 ||
+                      (!(parts & usual_files[i].part) || lstat(path, &status) != 0 ||
                        owned_list_has(own, OWNED_FILE, path) || fail_as_foreign(path, error));
         free(path);
     }
     return free_to_use;
 }
 
-static bool clear(const char *folder, unsigned names_needed, struct error *error)
+static bool clear(const char *folder, unsigned parts, struct error *error)
 {
     struct owned_list own = { 0 };
     if (!has_record(folder))
         unrecorded_collect(folder, &own);
     bool cleared = owned_collect(folder, &own, error) && removal_check_inputs(&own, error) &&
-                   check_names_free(folder, &own, names_needed, error) &&
-                   removal_carry_out(&own, error);
+                   check_names_free(folder, &own, parts, error) && removal_carry_out(&own, error);
     owned_list_release(&own);
     return cleared;
 }
@@ -100,7 +105,7 @@ static bool begin(const char *folder, struct error *error)
     return owned_note(OWNED_NESTED, folder, error);
 }
 
-static bool prepare(const char *path, bool force, unsigned names_needed, struct error *error)
+static bool prepare(const char *path, bool force, unsigned parts, struct error *error)
 {
     if (!folder_make(path, error))
         return false;
@@ -110,23 +115,21 @@ static bool prepare(const char *path, bool force, unsigned names_needed, struct 
         return fail(error, "%s is in use by a running lagbench; give another --out", path);
     char *real = folder_real_path(path, error);
     bool prepared = real && (force || owned_folder_of(real) || check_empty(path, error)) &&
-                    clear(real, names_needed, error) && begin(real, error);
+                    clear(real, parts, error) && begin(real, error);
     free(real);
     return prepared;
 }
 
 bool folder_prepare(const char *path, bool force, struct error *error)
 {
-    return prepare(path, force, FINDINGS_NAMES, error);
+    return prepare(path, force, FINDINGS, error);
 }
 
 bool folder_prepare_for_run(const char *path, bool force, enum packet_log_form form,
                             struct error *error)
 {
-    unsigned log_name = form == PACKET_LOG_PLAIN  ? PLAIN_LOG_NAME
-                        : form == PACKET_LOG_GZIP ? GZIP_LOG_NAME
-                                                  : 0;
-    return prepare(path, force, RUN_NAMES | log_name, error);
+    unsigned log = form == PACKET_LOG_PLAIN ? PLAIN_LOG : form == PACKET_LOG_GZIP ? GZIP_LOG : 0;
+    return prepare(path, force, FINDINGS | RUN | log, error);
 }
 
 bool folder_continue(const char *path, struct error *error)

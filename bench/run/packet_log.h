@@ -6,7 +6,7 @@
 #include "probes/measure/recorder.h"
 
 #define PACKETS_NAME "packets.csv"
-#define PACKETS_GZIP_NAME PACKETS_NAME ".gz"
+#define PACKETS_GZIP_NAME "packets.csv.gz"
 #define TICS_NAME "tics.csv"
 
 enum packet_log_form { PACKET_LOG_PLAIN, PACKET_LOG_GZIP, PACKET_LOG_NONE };
