@@ -24,7 +24,7 @@ enum {
     SOURCE_OFFSET = TPACKET_ALIGN((int)sizeof(struct tpacket2_hdr)),
     BLOCK_BYTES = 65536,
     BLOCK_SLOTS = BLOCK_BYTES / SLOT_BYTES,
-    BLOCK_COUNT = 256,
+    BLOCK_COUNT = 8192 / BLOCK_SLOTS + 1,
     SLOT_COUNT = BLOCK_SLOTS * BLOCK_COUNT,
     RING_BYTES = BLOCK_BYTES * BLOCK_COUNT,
     /* Handing a batch over delays it, so that is only for an emulator with this many to catch up.
