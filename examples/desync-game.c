@@ -1,5 +1,5 @@
 /*
- * A two-player lockstep game with a rare desync, which docs/hunt.md hunts down.
+ * A two-player lockstep game with a rare desync. docs/guides/find-a-desync.md hunts it down.
  * Each packet repeats the last REPEATS inputs, so that a lost one needs no resend.
  */
 #include <arpa/inet.h>

@@ -1,4 +1,4 @@
-/* A comparison's result.json and series.json, which docs/compare.md describes. */
+/* A comparison's result.json (docs/compare.md) and series.json (docs/reports.md). */
 #include "probes/judge/comparison.h"
 
 #include <stdlib.h>
