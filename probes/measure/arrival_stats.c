@@ -44,7 +44,7 @@ static inline struct measured_flow *flow_of(struct arrival_stats *stats,
     return flow ? flow : add_flow(stats, record);
 }
 
-static void note_sent(struct probe *probe, const struct packet_record *record, bool first)
+void arrival_stats_sent(struct probe *probe, const struct packet_record *record, bool first)
 {
     struct arrival_stats *stats = (struct arrival_stats *)probe;
     stats->datagrams += first;
@@ -53,7 +53,7 @@ static void note_sent(struct probe *probe, const struct packet_record *record, b
     flow_note_sent(flow_of(stats, record), record);
 }
 
-static void note_fate(struct probe *probe, const struct packet_record *record)
+void arrival_stats_fate(struct probe *probe, const struct packet_record *record)
 {
     struct arrival_stats *stats = (struct arrival_stats *)probe;
     if (record->fate == FATE_DELIVERED)
@@ -68,9 +68,8 @@ static void note_readable(struct probe *probe, const struct readable_bytes *arri
     flow_note_readable(flow_of(stats, &arrival->record), &arrival->record, &stats->setup);
 }
 
-static void note_aired(struct probe *probe, int64_t sent_ns)
+void arrival_stats_aired(struct probe *probe)
 {
-    (void)sent_ns;
     ((struct arrival_stats *)probe)->air_frames++;
 }
 
@@ -254,13 +253,9 @@ static void destroy(struct probe *probe)
 struct probe *arrival_stats_new(const struct recorder_setup *setup)
 {
     struct arrival_stats *stats = allocate(1, sizeof *stats);
-    stats->probe = (struct probe){ .sent = note_sent,
-                                   .fate = note_fate,
-                                   .readable = note_readable,
-                                   .aired = note_aired,
-                                   .game = note_game,
-                                   .finish = finish,
-                                   .destroy = destroy };
+    stats->probe = (struct probe){
+        .readable = note_readable, .game = note_game, .finish = finish, .destroy = destroy
+    };
     stats->setup = *setup;
     stats->peers = peer_traffic_new(setup->peer_count);
     return &stats->probe;

@@ -6,4 +6,9 @@
 
 struct probe *arrival_stats_new(const struct recorder_setup *setup);
 
+/* In place of the probe's callbacks of those names. */
+void arrival_stats_sent(struct probe *probe, const struct packet_record *record, bool first);
+void arrival_stats_fate(struct probe *probe, const struct packet_record *record);
+void arrival_stats_aired(struct probe *probe);
+
 #endif

@@ -21,7 +21,8 @@ static uint64_t fold(uint64_t hash, uint64_t word)
     return hash ^ hash >> 29;
 }
 
-static uint64_t fold_payload(uint64_t hash, const struct packet_record *record)
+__attribute__((noinline)) static uint64_t fold_payload(uint64_t hash,
+                                                       const struct packet_record *record)
 {
     struct ip_view view;
     if (!record->frame || !frame_parse(record->frame, record->size, &view))
@@ -37,7 +38,7 @@ static uint64_t fold_payload(uint64_t hash, const struct packet_record *record)
     return hash;
 }
 
-static void note_fate(struct probe *probe, const struct packet_record *record)
+void digest_fate(struct probe *probe, const struct packet_record *record)
 {
     struct digest *digest = (struct digest *)probe;
     uint64_t hash = fold(1, (uint64_t)record->from << 48 ^ (uint64_t)record->to << 32 ^
@@ -64,7 +65,7 @@ static void destroy(struct probe *probe)
 struct probe *digest_new(const struct recorder_setup *setup)
 {
     struct digest *digest = allocate(1, sizeof *digest);
-    digest->probe = (struct probe){ .fate = note_fate, .finish = finish, .destroy = destroy };
+    digest->probe = (struct probe){ .finish = finish, .destroy = destroy };
     digest->payloads = setup->real_programs;
     return &digest->probe;
 }

@@ -5,5 +5,7 @@
 #include "probes/measure/recorder.h"
 
 struct probe *digest_new(const struct recorder_setup *setup);
+/* In place of the probe's `fate`. */
+void digest_fate(struct probe *probe, const struct packet_record *record);
 
 #endif

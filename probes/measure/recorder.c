@@ -12,10 +12,10 @@
 #include "probes/measure/stall_causes.h"
 #include "probes/measure/view_stats.h"
 
-/* In the order in which they finish. One that a run does not need returns NULL. */
+/* After `digest` and `arrivals`, in the order in which they finish. One that a run does not need
+ * returns NULL. */
 static struct probe *(*const standard_probes[])(const struct recorder_setup *setup) = {
-    digest_new,     arrival_stats_new, game_stats_new, rejoins_new,
-    view_stats_new, stall_causes_new,  series_new,     figure_series_new,
+    game_stats_new, rejoins_new, view_stats_new, stall_causes_new, series_new, figure_series_new,
 };
 
 struct probe_list {
@@ -30,6 +30,8 @@ struct recorder {
     struct recorder_setup setup;
     struct probe_list all;
     struct probe_list sent, fate, aired, game; /* those that take the frequent records */
+    /* Every run gives these every packet, so they are called by name, and can be inlined. */
+    struct probe *digest, *arrivals;
     struct probe *stall_causes;
     struct stream_order *streams; /* NULL until there is TCP */
 };
@@ -38,6 +40,8 @@ struct recorder *recorder_new(const struct recorder_setup *setup)
 {
     struct recorder *recorder = allocate(1, sizeof *recorder);
     recorder->setup = *setup;
+    recorder_add(recorder, recorder->digest = digest_new(setup));
+    recorder_add(recorder, recorder->arrivals = arrival_stats_new(setup));
     for (size_t i = 0; i < COUNT_OF(standard_probes); i++) {
         struct probe *probe = standard_probes[i](&recorder->setup);
         if (probe)
@@ -114,6 +118,7 @@ static void take_readable(void *recorder, const struct readable_bytes *arrival)
 
 static void tell_sent(struct recorder *recorder, const struct packet_record *record, bool first)
 {
+    arrival_stats_sent(recorder->arrivals, record, first);
     FOR_EACH_PROBE(probe, recorder->sent)
         (*probe)->sent(*probe, record, first);
 }
@@ -139,6 +144,8 @@ void recorder_sent(struct recorder *recorder, const struct packet_record *record
 
 static void tell_fate(struct recorder *recorder, const struct packet_record *record)
 {
+    digest_fate(recorder->digest, record);
+    arrival_stats_fate(recorder->arrivals, record);
     FOR_EACH_PROBE(probe, recorder->fate)
         (*probe)->fate(*probe, record);
 }
@@ -162,6 +169,7 @@ void recorder_fate(struct recorder *recorder, const struct packet_record *record
 
 void recorder_aired(struct recorder *recorder, int64_t sent_ns)
 {
+    arrival_stats_aired(recorder->arrivals);
     FOR_EACH_PROBE(probe, recorder->aired)
         (*probe)->aired(*probe, sent_ns);
 }

@@ -156,15 +156,18 @@ static void put_figure(struct json_sink *sink, const char *key, double value)
 {
     struct text_sink *text = start_value(sink, key);
     if (!isfinite(value))
-        put_bytes("null", 4, text);
+        memcpy(reserve(text, 4), "null", 4);
     else if (!put_usual_real(text, value))
         put_by_jansson(text, json_real(value));
 }
 
 static void put_integer(struct json_sink *sink, const char *key, json_int_t value)
 {
-    put_decimal(start_value(sink, key), value < 0,
-                value < 0 ? 0 - (uint64_t)value : (uint64_t)value, 0);
+    struct text_sink *text = start_value(sink, key);
+    if (value >= 0 && value <= 9)
+        *reserve(text, 1) = (char)('0' + value);
+    else
+        put_decimal(text, value < 0, value < 0 ? 0 - (uint64_t)value : (uint64_t)value, 0);
 }
 
 static void put_scalar(struct json_sink *sink, const char *key, json_t *value)
