@@ -55,3 +55,9 @@ bool topology_check_mesh(const struct topology *topology, uint32_t players, stru
                 "is %d. state-grid and stream-server take more",
                 players, topology->name, LIMIT_MESH_PEERS);
 }
+
+double game_rate_hz(struct settings *game)
+{
+    const struct game_basics *basics = settings_values(game, &game_basics_table);
+    return basics->rate_hz;
+}

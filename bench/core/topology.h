@@ -22,6 +22,9 @@ struct program_clock {
 
 extern const struct setting_table game_basics_table, program_clock_table;
 
+/* Tics a second, from the game.* settings. */
+double game_rate_hz(struct settings *game);
+
 /* Over TCP each message follows its size, big-endian. Past so many waiting, more are left out. */
 enum { MESSAGE_HEADER_BYTES = 2, MOST_UNSENT_BYTES = 4 << 20 };
 enum { TRANSPORT_UDP, TRANSPORT_TCP };

@@ -11,15 +11,9 @@ enum { TICS_TO_JUDGE_RATE = 20, HARDLY_EVER_DIVISOR = 10, BUFFERED_LINES = 10 };
 /* A game may well report many lines in each frame, but has no frames as long as this. */
 #define BETWEEN_BUFFERS_NS (150 * NS_PER_MS)
 
-static double assumed_rate_hz(const struct scenario *scenario)
-{
-    const struct game_basics *game = settings_values(scenario->game, &game_basics_table);
-    return game->rate_hz;
-}
-
 static bool is_assumed_period(const struct scenario *scenario, double seconds)
 {
-    return fabs(seconds * assumed_rate_hz(scenario) - 1) <= RATE_TOLERANCE;
+    return fabs(seconds * game_rate_hz(scenario->game) - 1) <= RATE_TOLERANCE;
 }
 
 static void count_line(struct line_times *times, int64_t at_ns)
@@ -77,6 +71,6 @@ bool report_timing_doubt_rate(const struct report_timing *timing, struct scenari
     warnings_add(&scenario->warnings,
                  "stalls are judged against %g tics a second, but peer %u ran at %.3g; give the "
                  "game's usual rate with --set game.rate=N",
-                 assumed_rate_hz(scenario), peer, 1 / period_s);
+                 game_rate_hz(scenario->game), peer, 1 / period_s);
     return true;
 }

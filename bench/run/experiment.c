@@ -59,12 +59,6 @@ static void sample_media(void *context, int64_t now_ns)
         run_logs_watch_disk(experiment->logs, now_ns);
 }
 
-static double tic_rate(const struct scenario *scenario)
-{
-    const struct game_basics *game = settings_values(scenario->game, &game_basics_table);
-    return game->rate_hz;
-}
-
 static bool open_logs(struct experiment *experiment, struct error *error)
 {
     const struct experiment_options *options = experiment->options;
@@ -140,7 +134,7 @@ struct experiment *experiment_open(const struct experiment_options *given, struc
     bool folder = options->folder || options->fresh_folder;
     struct recorder_setup setup = {
         .peer_count = scenario->peer_count,
-        .tic_period_ns = llround(1e9 / tic_rate(scenario)),
+        .tic_period_ns = llround(1e9 / game_rate_hz(scenario->game)),
         .real_programs = options->scenario.real_programs,
         .every_peer_plays = options->scenario.real_programs && options->driver->starts_programs,
         .rate_assumed = options->scenario.real_programs && !settings_given(scenario->game, "rate"),
@@ -244,15 +238,16 @@ void experiment_conclude(struct experiment *experiment, bool interrupted)
     int64_t end_ns = events_now(scenario->events);
     json_t *result = experiment->findings.result;
     json_object_update_new(
-        result, json_pack("{si so so si sI sf sf so so sf sb sO}", "format", RESULT_FORMAT,
-                          "scenario", json_text(scenario->name), "topology",
-                          json_text(scenario->topology ? scenario->topology->name : NULL),
-                          "players", (int)scenario->players, "seed", (json_int_t)scenario->seed,
-                          "duration_s", time_to_s(end_ns), "wall_s",
-                          time_to_s(wall_clock_ns() - experiment->opened_wall_ns), "driver",
-                          json_text(experiment->options->driver->kind->name), "command",
-                          json_text(experiment->options->command), "tic_rate", tic_rate(scenario),
-                          "interrupted", interrupted, "settings", experiment->settings));
+        result,
+        json_pack("{si so so si sI sf sf so so sf sb sO}", "format", RESULT_FORMAT, "scenario",
+                  json_text(scenario->name), "topology",
+                  json_text(scenario->topology ? scenario->topology->name : NULL), "players",
+                  (int)scenario->players, "seed", (json_int_t)scenario->seed, "duration_s",
+                  time_to_s(end_ns), "wall_s",
+                  time_to_s(wall_clock_ns() - experiment->opened_wall_ns), "driver",
+                  json_text(experiment->options->driver->kind->name), "command",
+                  json_text(experiment->options->command), "tic_rate", game_rate_hz(scenario->game),
+                  "interrupted", interrupted, "settings", experiment->settings));
     json_object_set_new(result, "tic_rate_assumed",
                         json_boolean(recorder_setup(experiment->recorder)->rate_assumed));
     json_object_set_new(experiment->findings.series, "format", json_integer(RESULT_FORMAT));

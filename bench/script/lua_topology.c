@@ -147,12 +147,11 @@ static void *start(const struct topology *topology, struct peer_host *host, stru
     static const struct node_calls calls = {
         .tick = tick, .receive_raw = receive, .update = update, .finish = finish
     };
-    const struct game_basics *basics = settings_values(host->game, &game_basics_table);
     struct lua_peer *peer = node_new(sizeof(*peer), host, &calls);
     peer->topology = (const struct lua_topology *)topology;
     peer->node.playing = true;
     peer->sandbox = sandbox_new(peer->node.random, peer->topology->print, peer);
-    if (!run_file(peer, host->self, host->peer_count, basics->rate_hz, error)) {
+    if (!run_file(peer, host->self, host->peer_count, game_rate_hz(host->game), error)) {
         node_stop(peer, 0);
         return NULL;
     }

@@ -100,8 +100,7 @@ bool game_is_dedicated(struct settings *game)
 
 double game_speed_up(struct settings *game)
 {
-    const struct game_basics *basics = settings_values(game, &game_basics_table);
-    return basics->rate_hz / DEFAULTS_RATE_HZ;
+    return game_rate_hz(game) / DEFAULTS_RATE_HZ;
 }
 
 bool game_has_default(const struct settings *game, const char *name, uint32_t peer)

@@ -142,7 +142,6 @@ void node_receive(void *peer, int64_t now_ns, uint32_t from, const uint8_t *payl
 
 void *node_new(size_t size, struct peer_host *host, const struct node_calls *calls)
 {
-    const struct game_basics *basics = settings_values(host->game, &game_basics_table);
     const struct machine_settings *machine = game_settings(host->game, &machine_table, host->self);
     const struct padding_settings *padding = game_settings(host->game, &padding_table, host->self);
     const struct poll_settings *server = game_settings(host->game, &poll_table, host->self);
@@ -156,7 +155,7 @@ void *node_new(size_t size, struct peer_host *host, const struct node_calls *cal
         .first_player = 1 + game_is_dedicated(host->game),
         .last_player = host->peer_count,
         .random = random_branch(&all, host->self),
-        .period_ns = llround(1e9 / (basics->rate_hz * (1 + machine->clock_drift))),
+        .period_ns = llround(1e9 / (game_rate_hz(host->game) * (1 + machine->clock_drift))),
         .tics_per_turn = game_tics_per_turn(host->game),
         .clock = { .fire = on_clock, .context = node },
         .alarm = { .fire = serve, .context = node },

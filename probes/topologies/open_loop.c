@@ -116,14 +116,13 @@ static void *start_stream(const struct topology *topology, struct peer_host *hos
                           struct error *error)
 {
     (void)error;
-    const struct game_basics *basics = settings_values(host->game, &game_basics_table);
     const struct stream_options *options = settings_for_peer(host->game, &stream_table, host->self);
     struct random all_peers = random_stream(host->seed, "open-loop");
 
     struct stream_sender *stream = allocate(1, sizeof *stream + (size_t)options->payload);
     stream->host = host;
     stream->options = *options;
-    stream->rate_hz = basics->rate_hz;
+    stream->rate_hz = game_rate_hz(host->game);
     stream->random = random_branch(&all_peers, host->self);
     stream->phase_ns = events_now(host->events) + choose_phase(stream);
     stream->timer = (struct timer){ .fire = tick, .context = stream };
@@ -167,8 +166,7 @@ static bool plan_stream(const struct topology *topology, struct settings *game, 
     if (*peer_count < 2)
         return fail(error, "%s needs at least 2 players", topology->name);
 
-    const struct game_basics *basics = settings_values(game, &game_basics_table);
-    int64_t period_ns = open_loop_tic_ns(1, basics->rate_hz);
+    int64_t period_ns = open_loop_tic_ns(1, game_rate_hz(game));
     for (uint32_t peer = 1; peer <= *peer_count; peer++) {
         const struct stream_options *options = settings_for_peer(game, &stream_table, peer);
         if (options->send_jitter_ns > period_ns)

@@ -89,13 +89,12 @@ static void *start_flood(const struct topology *topology, struct peer_host *host
                          struct error *error)
 {
     (void)topology, (void)error;
-    const struct game_basics *basics = settings_values(host->game, &game_basics_table);
     const struct flood_options *options = settings_values(host->game, &flood_table);
 
     struct flood *flood = allocate(1, sizeof *flood + (size_t)options->payload);
     flood->host = host;
     flood->options = *options;
-    flood->rate_hz = basics->rate_hz;
+    flood->rate_hz = game_rate_hz(host->game);
     flood->depth = FIRST_DEPTH;
     flood->tick_timer = (struct timer){ .fire = tick, .context = flood };
     flood->poll_timer = (struct timer){ .fire = top_up, .context = flood };
@@ -103,8 +102,9 @@ static void *start_flood(const struct topology *topology, struct peer_host *host
         return flood;
 
     bool endless = options->tics == SETTING_UNSET ||
-                   (double)options->tics / basics->rate_hz > time_to_s(LIMIT_DURATION_NS);
-    flood->end_ns = endless ? TIME_NEVER : open_loop_tic_ns(options->tics, basics->rate_hz);
+                   (double)options->tics / game_rate_hz(host->game) > time_to_s(LIMIT_DURATION_NS);
+    flood->end_ns =
+        endless ? TIME_NEVER : open_loop_tic_ns(options->tics, game_rate_hz(host->game));
     timer_set(host->events, &flood->tick_timer, 0);
     if (host->self == SENDER)
         timer_set(host->events, &flood->poll_timer, 0);
