@@ -42,6 +42,14 @@ void *allocate(size_t count, size_t size)
     return memory;
 }
 
+void *allocate_unset(size_t count, size_t size)
+{
+    void *memory = reallocarray(NULL, count ? count : 1, size ? size : 1);
+    if (!memory)
+        memory_exhausted();
+    return memory;
+}
+
 void *grow(void *items, size_t *capacity, size_t needed, size_t size)
 {
     if (items && needed <= *capacity)

@@ -21,6 +21,8 @@ void shortage_set_handler(void (*handler)(int problem));
 
 /* Zeroed. Release with free. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+/* The same but not zeroed, for a large array that is about to be filled. */
+void *allocate_unset(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 
 /* Makes room for `needed` items, doubling `*capacity` as it goes. New items are zeroed. */
 void *grow(void *items, size_t *capacity, size_t needed, size_t size)

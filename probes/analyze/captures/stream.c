@@ -82,9 +82,11 @@ static void place_in_order(const struct stream *stream, struct timeline *timelin
 static int64_t counter_step(uint8_t counter, uint8_t newest, double periods)
 {
     int64_t step = (uint8_t)(counter - newest);
-    double unwrapped = (double)step + 256 * fmax(0, round((periods - (double)step) / 256));
-    if (periods > 100 && fabs(unwrapped - periods) < periods / 10)
-        return (int64_t)unwrapped;
+    if (periods > 100) {
+        double unwrapped = (double)step + 256 * fmax(0, round((periods - (double)step) / 256));
+        if (fabs(unwrapped - periods) < periods / 10)
+            return (int64_t)unwrapped;
+    }
     return step < 128 ? step : step - 256;
 }
 
@@ -116,16 +118,16 @@ static bool gaps_take_time(const struct timeline *timeline, int64_t interval_ns)
     return taken_ns >= 0.7 * due_ns;
 }
 
-/* How long each number took, over stretches that even out the jitter. Sorted. */
+/* How long each number took, over stretches that even out the jitter. */
 static struct times paces_of(const struct timeline *timeline, size_t stretch)
 {
-    struct times paces = { 0 };
-    for (size_t i = 0; stretch && i + stretch < timeline->count; i += 1 + timeline->count / 512) {
+    size_t stride = 1 + timeline->count / 512;
+    struct times paces = times_with_room(timeline->count / stride + 1);
+    for (size_t i = 0; stretch && i + stretch < timeline->count; i += stride) {
         const struct sample *first = &timeline->samples[i], *last = first + stretch;
         if (!sample_lost(first) && !sample_lost(last))
             times_add(&paces, (last->sent_ns - first->sent_ns) / (int64_t)stretch);
     }
-    times_sort(&paces);
     return paces;
 }
 
@@ -134,7 +136,7 @@ static bool keeps_pace(const struct timeline *timeline)
 {
     struct times paces = paces_of(
         timeline, timeline->count / 4 < SLOPE_PACKETS ? timeline->count / 4 : SLOPE_PACKETS);
-    int64_t quick_ns = times_quantile(&paces, 0.15), slow_ns = times_quantile(&paces, 0.85);
+    int64_t quick_ns = times_select(&paces, 0.15), slow_ns = times_select(&paces, 0.85);
     free(paces.ns);
     return quick_ns >= QUICKEST_PACE_NS && slow_ns <= 2 * quick_ns;
 }
@@ -191,8 +193,9 @@ static bool place_by_counter(const struct stream *stream, int64_t interval_ns, s
 /* The mean of the gaps near their median, if most are; otherwise 0. */
 static int64_t usual_gap_ns(const struct stream *stream)
 {
-    struct times gaps = { 0 };
-    for (size_t i = 1; i < stream->count; i += 1 + stream->count / 1024)
+    size_t stride = 1 + stream->count / 1024;
+    struct times gaps = times_with_room(stream->count / stride + 1);
+    for (size_t i = 1; i < stream->count; i += stride)
         times_add(&gaps, stream->arrivals[i].gap_us);
     int64_t median_us = times_take_median(&gaps), sum_us = 0, near = 0;
     for (size_t i = 1; i < stream->count; i++) {
@@ -257,7 +260,7 @@ bool stream_take(struct stream *stream, struct timeline *timeline)
         usual_ns = 0;
     int64_t interval_ns = usual_ns ? time_min(usual_ns, mean_ns) : mean_ns;
     *timeline = (struct timeline){ .kind = TIMELINE_STREAM,
-                                   .samples = allocate(room, sizeof(struct sample)) };
+                                   .samples = allocate_unset(room, sizeof(struct sample)) };
     timeline->shows_loss =
         stream->has_counter && place_by_counter(stream, interval_ns, room, timeline);
     if (!timeline->shows_loss)

@@ -29,7 +29,7 @@ void analysis_release(struct analysis *analysis)
     json_decref(analysis->findings.result);
     json_decref(analysis->findings.series);
     diagnoses_release(&analysis->diagnoses);
-    free(analysis->paths.items);
+    path_list_release(&analysis->paths);
     free(analysis->subject.timeline.samples);
 }
 
@@ -59,14 +59,18 @@ void analysis_start_recording(struct analysis *analysis, double tic_rate_hz)
         expectations_watch(analysis->options.expectations, analysis->recorder);
 }
 
-void analysis_record(struct analysis *analysis, const struct packet_record *record)
+void analysis_record(struct analysis *analysis, struct packet_record *record)
 {
-    struct packet_record sent = *record;
-    sent.fate = FATE_IN_FLIGHT;
-    sent.air_frames = 0;
-    if (record->sent_ns != TIME_UNKNOWN)
-        sent.at_ns = record->sent_ns;
-    recorder_sent(analysis->recorder, &sent, !record->duplicate);
+    enum fate fate = record->fate;
+    uint32_t air_frames = record->air_frames;
+    int64_t at_ns = record->at_ns;
+    record->fate = FATE_IN_FLIGHT;
+    record->air_frames = 0;
+    record->at_ns = record->sent_ns != TIME_UNKNOWN ? record->sent_ns : at_ns;
+    recorder_sent(analysis->recorder, record, !record->duplicate);
+    record->fate = fate;
+    record->air_frames = air_frames;
+    record->at_ns = at_ns;
     recorder_fate(analysis->recorder, record);
 }
 
@@ -81,8 +85,9 @@ static double rank_of(const struct timeline *timeline, const struct symptoms *sy
         return answered * (answered >= ENOUGH_ROUND_TRIPS ? 1e9 : 1);
     for (size_t i = 1; i < timeline->count; i++) {
         const struct sample *sample = &timeline->samples[i];
-        late += fmin(1, (double)llabs(sample->delay_ns - sample[-1].delay_ns) /
-                            (double)timeline->interval_ns);
+        late +=
+            (double)time_min(llabs(sample->delay_ns - sample[-1].delay_ns), timeline->interval_ns) /
+            (double)timeline->interval_ns;
     }
     bool usable = timeline->steady || symptoms->batches.beacons;
     double disturbance = (late + (double)symptoms->loss.lost) / (double)timeline->count;
@@ -90,14 +95,21 @@ static double rank_of(const struct timeline *timeline, const struct symptoms *sy
            (1 + 3 * sqrt(disturbance));
 }
 
-/* A copy without the hours between two runs, or for which the computer slept. Free its samples. */
-static struct timeline without_pauses(const struct timeline *timeline)
+/* Free its samples. */
+static struct timeline copy_of(const struct timeline *timeline)
 {
     struct timeline copy = *timeline;
-    copy.samples = allocate(copy.count, sizeof(struct sample));
+    copy.samples = allocate_unset(copy.count, sizeof(struct sample));
     memcpy(copy.samples, timeline->samples, copy.count * sizeof(struct sample));
+    return copy;
+}
+
+/* A copy without the hours between two runs, or for which the computer slept. */
+static struct timeline without_pauses(const struct timeline *timeline)
+{
+    struct timeline copy = copy_of(timeline);
     int64_t left_out_ns = 0, longest_ns = time_max(LONGEST_PAUSE_NS, 20 * copy.interval_ns);
-    for (size_t i = 1; i < copy.count && copy.kind == TIMELINE_ROUND_TRIPS; i++) {
+    for (size_t i = 1; i < copy.count; i++) {
         int64_t pause_ns = timeline->samples[i].sent_ns - timeline->samples[i - 1].sent_ns;
         if (pause_ns > longest_ns) {
             left_out_ns += pause_ns - copy.interval_ns;
@@ -127,9 +139,10 @@ void analysis_take_timeline(struct analysis *analysis, const struct timeline *ti
 {
     if (timeline->count == 0)
         return;
-    struct timeline closed = without_pauses(timeline);
+    bool may_pause = timeline->kind == TIMELINE_ROUND_TRIPS;
+    struct timeline closed = may_pause ? without_pauses(timeline) : *timeline;
     struct symptoms symptoms = symptoms_find(&closed, analysis->beacon_ns);
-    struct symptoms as_in_file = with_pauses(symptoms, &closed, timeline);
+    struct symptoms as_in_file = may_pause ? with_pauses(symptoms, &closed, timeline) : symptoms;
     describe_symptoms(&analysis->diagnoses, timeline, &as_in_file);
     path_add_timeline(path_named(&analysis->paths, timeline->name), &closed, &symptoms);
 
@@ -137,12 +150,12 @@ void analysis_take_timeline(struct analysis *analysis, const struct timeline *ti
     double rank = rank_of(timeline, &symptoms);
     /* A later block of the same flow is no better, and a replay should start at the start. */
     bool same = subject->rank > 0 && strcmp(subject->timeline.name, timeline->name) == 0;
-    if (rank <= subject->rank * (same ? 2 : 1)) {
-        free(closed.samples);
-        return;
+    if (rank > subject->rank * (same ? 2 : 1)) {
+        free(subject->timeline.samples);
+        *subject = (struct subject){ copy_of(&closed), symptoms, rank };
     }
-    free(subject->timeline.samples);
-    *subject = (struct subject){ closed, symptoms, rank };
+    if (may_pause)
+        free(closed.samples);
 }
 
 static void forget_unseen_fates(json_t *counts, bool drops_seen)

@@ -66,8 +66,9 @@ void analysis_release(struct analysis *analysis);
 
 /* The rate is for arrivals_per_tic, unless the options give one; 0 is a game's default. */
 void analysis_start_recording(struct analysis *analysis, double tic_rate_hz);
-/* An arrival, or a loss, as the recorder wants it: sent, and then its fate. */
-void analysis_record(struct analysis *analysis, const struct packet_record *record);
+/* An arrival, or a loss, as the recorder wants it: sent, and then its fate. It is left as it was.
+ */
+void analysis_record(struct analysis *analysis, struct packet_record *record);
 /* Diagnoses a block, and keeps a copy if it is the best subject so far. */
 void analysis_take_timeline(struct analysis *analysis, const struct timeline *timeline);
 /* Adds the recorder's statistics to the result. Only round trips have `drops_seen`. */

@@ -26,15 +26,20 @@ static size_t peak_of(const struct sample *samples, const struct sign *sign, siz
                       size_t end, int64_t reach_ns)
 {
     size_t peak = first;
-    for (size_t i = first; i < end; i++)
-        peak = sign->scores[i] > sign->scores[peak] ? i : peak;
+    double best = sign->scores[first];
+    for (size_t i = first; i < end; i++) {
+        if (sign->scores[i] > best)
+            best = sign->scores[peak = i];
+    }
+    if (best < sign->least)
+        return end;
     for (size_t i = first; i < end; i++) {
         int64_t apart_ns = llabs(samples[i].sent_ns - samples[peak].sent_ns);
         if (time_min(apart_ns, HANDOVER_PERIOD_NS - apart_ns) > reach_ns &&
-            sign->scores[i] * sign->prominence > sign->scores[peak])
+            sign->scores[i] * sign->prominence > best)
             return end;
     }
-    return sign->scores[peak] >= sign->least ? peak : end;
+    return peak;
 }
 
 /* Folds the run at 15 s: does each turn's peak lie where that of the turn before did? */
@@ -111,9 +116,10 @@ struct handover handover_find(const struct timeline *run, const struct times *de
     if (timeline_span_ns(run) < (LEAST_TURNS - 1) * HANDOVER_PERIOD_NS ||
         run->interval_ns > SURROUNDINGS_NS)
         return found;
-    double *scores = allocate(run->count, sizeof *scores), *sums = level_sums(run, delays);
+    double *scores = allocate_unset(run->count, sizeof *scores), *sums = level_sums(run, delays);
+    int64_t median_ns = times_quantile(delays, 0.5);
     for (size_t i = 0; i < run->count; i++)
-        scores[i] = time_to_ms(run->samples[i].delay_ns - times_quantile(delays, 0.5));
+        scores[i] = time_to_ms(run->samples[i].delay_ns - median_ns);
     found = fold(run, &(struct sign){ scores, LEAST_SPIKE_MS, 1.3 }, SURROUNDINGS_NS);
     if (!found.turns) {
         for (size_t i = 0; i < run->count; i++)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/core/memory.h"
@@ -11,14 +12,21 @@
 
 struct path_totals *path_named(struct path_list *paths, const char *name)
 {
-    for (size_t i = 0; i < paths->count; i++) {
-        if (strcmp(paths->items[i].name, name) == 0)
-            return &paths->items[i];
-    }
+    uint64_t key = hash_bytes(0, (const uint8_t *)name, strlen(name));
+    size_t place = hash_map_number(&paths->places, key);
+    if (place)
+        return &paths->items[place - 1];
+    hash_map_put_number(&paths->places, key, paths->count + 1);
     paths->items = grow(paths->items, &paths->capacity, paths->count + 1, sizeof *paths->items);
     struct path_totals *path = &paths->items[paths->count++];
     snprintf(path->name, sizeof path->name, "%s", name);
     return path;
+}
+
+void path_list_release(struct path_list *paths)
+{
+    free(paths->items);
+    hash_map_free(&paths->places, NULL);
 }
 
 void path_add_late(struct path_totals *path, int64_t rise_ns, uint64_t packets)

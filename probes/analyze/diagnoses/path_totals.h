@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "bench/core/hash_map.h"
 #include "probes/analyze/diagnoses/symptoms.h"
 
 enum { LATENESS_STEPS = 3 }; /* 50, 100 and 200 ms above the usual delay */
@@ -26,10 +27,12 @@ struct path_totals {
 struct path_list {
     struct path_totals *items;
     size_t count, capacity;
+    struct hash_map places; /* from 1, by name */
 };
 
 /* Adds one if there is none of that name. Valid until the next is added. */
 struct path_totals *path_named(struct path_list *paths, const char *name);
+void path_list_release(struct path_list *paths);
 void path_add_timeline(struct path_totals *path, const struct timeline *timeline,
                        const struct symptoms *symptoms);
 /* Counts packets that came this much later than usual. */

@@ -58,17 +58,16 @@ struct run_periods {
     struct handover handover;
 };
 
-static struct run_periods search_run(const struct timeline *run, int64_t least_rise_ns,
-                                     const struct symptoms *whole)
+static struct run_periods search_run(const struct timeline *run, const struct times *delays,
+                                     int64_t least_rise_ns, const struct symptoms *whole)
 {
     struct run_periods found = { .samples = run->count };
-    struct times delays = timeline_delays(run);
     if (whole->loss.likely_bursty)
         found.dropouts = find_dropouts(run, whole->loss.longest);
-    if (delays.count >= LEAST_ARRIVALS && run->steady) {
-        found.surges = surges_find(run, &delays, least_rise_ns);
+    if (delays->count >= LEAST_ARRIVALS && run->steady) {
+        found.surges = surges_find(run, delays, least_rise_ns);
         if (!whole->batches.beacons && run->kind != TIMELINE_TRACE)
-            found.handover = handover_find(run, &delays);
+            found.handover = handover_find(run, delays);
     }
     /* A quicker rhythm that is as high only happens to fit into 15 s. */
     if (found.surges.period_ns && found.surges.period_ns < HANDOVER_PERIOD_NS * 9 / 10 &&
@@ -78,7 +77,6 @@ static struct run_periods search_run(const struct timeline *run, int64_t least_r
         else
             found.handover = (struct handover){ 0 };
     }
-    free(delays.ns);
     return found;
 }
 
@@ -112,7 +110,8 @@ static const struct run_periods *agreed(const struct run_periods *runs, size_t c
     return 3 * most >= total ? best : &none;
 }
 
-void periods_find(const struct timeline *timeline, int64_t least_rise_ns, struct symptoms *symptoms)
+void periods_find(const struct timeline *timeline, const struct times *delays,
+                  int64_t least_rise_ns, struct symptoms *symptoms)
 {
     struct run_periods *runs = NULL;
     size_t count = 0, capacity = 0;
@@ -122,7 +121,10 @@ void periods_find(const struct timeline *timeline, int64_t least_rise_ns, struct
         if (run.count < LEAST_ARRIVALS)
             continue;
         runs = grow(runs, &capacity, count + 1, sizeof *runs);
-        runs[count++] = search_run(&run, least_rise_ns, symptoms);
+        bool is_whole = run.count == timeline->count;
+        struct times own = is_whole ? (struct times){ 0 } : timeline_delays(&run);
+        runs[count++] = search_run(&run, is_whole ? delays : &own, least_rise_ns, symptoms);
+        free(own.ns);
     }
     if (!runs)
         return;

@@ -5,7 +5,7 @@
 #include "probes/analyze/diagnoses/symptoms.h"
 
 /* Sets `surges`, `dropouts` and `handover`, where runs with a third of the samples agree. */
-void periods_find(const struct timeline *timeline, int64_t least_rise_ns,
-                  struct symptoms *symptoms);
+void periods_find(const struct timeline *timeline, const struct times *delays,
+                  int64_t least_rise_ns, struct symptoms *symptoms);
 
 #endif

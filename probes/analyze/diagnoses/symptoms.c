@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "bench/core/memory.h"
 #include "probes/analyze/diagnoses/periods.h"
 
 #define LEAST_RISE_NS (15 * NS_PER_MS) /* half a tic: anything less goes unnoticed */
@@ -74,27 +75,23 @@ static int64_t noise_ns(const struct timeline *timeline)
     return times_take_median(&changes);
 }
 
-static const struct sample *quickest_of(const struct sample *samples, size_t count)
+/* Either may be NULL, as for a group that was all lost. */
+static const struct sample *quicker_of(const struct sample *first, const struct sample *second)
 {
-    const struct sample *quickest = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (!sample_lost(&samples[i]) && (!quickest || samples[i].delay_ns < quickest->delay_ns))
-            quickest = &samples[i];
-    }
-    return quickest;
+    return !first || (second && second->delay_ns < first->delay_ns) ? second : first;
 }
 
 /* Jitter leaves the quickest packet of each group alone; a queue lifts it, step by step. */
-static void find_climb(const struct timeline *timeline, size_t group, int64_t least_ns,
-                       struct queue_buildup *highest)
+static void find_climb(const struct timeline *timeline, const struct sample *const *groups,
+                       size_t count, int64_t least_ns, struct queue_buildup *highest)
 {
     /* From one side, a gentler climb could be a slight change in the sender's own pace. */
     double least_slope = timeline->kind == TIMELINE_STREAM ? 0.15 : 0;
     const struct sample *foot = NULL, *previous = NULL;
     int64_t largest_step_ns = 0;
     size_t steps = 0;
-    for (size_t i = 0; i + group <= timeline->count; i += group) {
-        const struct sample *quickest = quickest_of(&timeline->samples[i], group);
+    for (size_t i = 0; i < count; i++) {
+        const struct sample *quickest = groups[i];
         if (!quickest)
             continue;
         if (previous && (double)(quickest->delay_ns - previous->delay_ns) >
@@ -115,15 +112,33 @@ static void find_climb(const struct timeline *timeline, size_t group, int64_t le
     }
 }
 
-static struct queue_buildup find_queue(const struct timeline *timeline, int64_t least_ns)
+/* In groups of 1, 2, 4 and so on, each known by its quickest packet. */
+static void find_climbs(const struct timeline *run, int64_t least_ns, struct queue_buildup *highest)
+{
+    const struct sample **groups = allocate_unset(run->count, sizeof(struct sample *));
+    for (size_t i = 0; i < run->count; i++)
+        groups[i] = sample_lost(&run->samples[i]) ? NULL : &run->samples[i];
+    for (size_t size = 1; size * LEAST_QUEUE_STEPS < run->count; size *= 2) {
+        size_t count = run->count / size;
+        find_climb(run, groups, count, least_ns, highest);
+        for (size_t i = 0; i < count / 2; i++)
+            groups[i] = quicker_of(groups[2 * i], groups[2 * i + 1]);
+    }
+    free((void *)groups);
+}
+
+static struct queue_buildup find_queue(const struct timeline *timeline, const struct times *delays,
+                                       int64_t least_ns)
 {
     struct queue_buildup highest = { 0 };
-    least_ns = time_max(time_max(least_ns, LEAST_QUEUE_NS), 7 * noise_ns(timeline));
+    least_ns = time_max(least_ns, LEAST_QUEUE_NS);
+    if (times_quantile(delays, 1) - times_quantile(delays, 0) < least_ns)
+        return highest;
+    least_ns = time_max(least_ns, 7 * noise_ns(timeline));
     struct timeline run;
     for (size_t from = 0; from < timeline->count; from += run.count) {
         run = timeline_run(timeline, from);
-        for (size_t group = 1; group * LEAST_QUEUE_STEPS < run.count; group *= 2)
-            find_climb(&run, group, least_ns, &highest);
+        find_climbs(&run, least_ns, &highest);
     }
     return highest;
 }
@@ -202,15 +217,15 @@ struct symptoms symptoms_find(const struct timeline *timeline, int64_t beacon_ns
         symptoms.first = find_slow_first(timeline);
     if (enough)
         symptoms.batches = beacon_batches_find(timeline, &delays, beacon_ns);
-    free(delays.ns);
 
     /* Waiting for beacons draws saw teeth of its own, so anything else must rise above those. */
     int64_t least_ns = time_max(LEAST_RISE_NS, symptoms.batches.beacons * beacon_ns * 3 / 2);
     if (timeline->kind == TIMELINE_STREAM)
         least_ns = time_max(least_ns, time_max(2 * LEAST_RISE_NS, timeline->interval_ns * 3 / 2));
-    periods_find(timeline, least_ns, &symptoms);
+    periods_find(timeline, &delays, least_ns, &symptoms);
     if (enough && timeline->steady && !trace)
-        symptoms.queue = find_queue(timeline, least_ns);
+        symptoms.queue = find_queue(timeline, &delays, least_ns);
+    free(delays.ns);
     /* What a surge or a queue could reach is no stall. */
     least_ns = time_max(least_ns, 2 * time_max(symptoms.surges.peak_ns, symptoms.queue.to_ns));
     if (enough && !trace && (timeline->steady || (timeline->shows_loss && !timeline->erratic)))

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "bench/core/time.h"
+#include "probes/analyze/diagnoses/times.h"
 
 #define DELAY_LOST INT64_C(-1)
 #define LONGEST_DELAY_NS (3600 * NS_PER_S)
@@ -73,19 +74,6 @@ static inline int64_t timeline_span_ns(const struct timeline *timeline)
 
 /* The part of the timeline from sample `from` to the end of its run. It shares the samples. */
 struct timeline timeline_run(const struct timeline *timeline, size_t from);
-
-/* Some times. Starts zeroed; free `ns`. */
-struct times {
-    int64_t *ns;
-    size_t count, capacity;
-};
-
-void times_add(struct times *times, int64_t ns);
-void times_sort(struct times *times);
-/* Of sorted times, nearest-rank; 0 if there are none. */
-int64_t times_quantile(const struct times *sorted, double share);
-/* The median, for which it sorts them; then frees them. */
-int64_t times_take_median(struct times *times);
 
 /* Both sorted, and without the lost. */
 struct times timeline_delays(const struct timeline *timeline);
