@@ -12,6 +12,12 @@ HOT_SOURCES := $(addprefix bench/core/,events.c packet.c frame.c address.c) \
 HOT_FLAGS := -O3 -fno-tree-vectorize --param max-inline-insns-auto=120 \
 	--param max-inline-insns-single=400 --param inline-unit-growth=200
 
+# A captured packet does the same, on its way through `analyze`.
+HOT_SOURCES += $(addprefix bench/script/,lua_dissector.c protocol_finder.c) \
+	$(addprefix probes/analyze/captures/,pcap_file.c pcapng.c capture_analysis.c link_layer.c \
+		udp_flows.c stream.c) \
+	$(addprefix probes/analyze/,dissectors/wire_tics.c diagnoses/analysis.c)
+
 ifeq ($(SANITIZE)$(findstring clang,$(shell $(CC) --version 2>/dev/null)),)
 HOT_OBJECTS := $(HOT_SOURCES:%.c=$(BUILD)/obj/%.o)
 $(HOT_OBJECTS): mk/speed.mk

@@ -13,6 +13,9 @@ struct dissection {
     bool left;    /* the sender leaves the game, so nobody waits for it any longer */
     bool latest;  /* its tics do not wait for earlier ones, as a snapshot does not */
     bool recognised; /* it is of the dissector's protocol, with or without tics */
+    /* The flow has been refused too often to be tried again. A caller that keeps flows may start
+     * the flow's later dissections with this set, which saves looking it up. */
+    bool given_up;
     bool numbered;
     uint32_t sequence; /* if numbered: its place in its flow, so that a gap is a loss */
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bench/core/embedded.h"
+#include "bench/core/flow_key.h"
 #include "bench/core/memory.h"
 #include "bench/core/units.h"
 #include "bench/os/input_file.h"
@@ -19,12 +20,8 @@ enum {
     ENDPOINT_BYTES = 16 + 2,
 };
 
-/* What stays on the Lua stack. Flows and their refusals are keyed by both ends. */
-enum { SLOT_DISSECT = 1, SLOT_FLOWS, SLOT_REFUSALS };
-
-struct flow_key {
-    uint8_t ends[2][ENDPOINT_BYTES];
-};
+/* What stays on the Lua stack. Flows are keyed by both ends. */
+enum { SLOT_DISSECT = 1, SLOT_FLOWS };
 
 struct lua_dissector {
     struct dissector dissector;
@@ -35,11 +32,13 @@ struct lua_dissector {
     struct prefix {
         uint8_t bytes[MOST_PREFIX_BYTES];
         size_t size;
+        uint32_t
+            head_mask; /* those of the first four bytes that it has: they nearly always decide */
     } prefixes[MOST_PREFIXES];
     size_t prefix_count;
     size_t conversations;
     struct stream_dissector streams;
-    struct flow_key passed_over[2]; /* the latest such flows, which then cost no call into Lua */
+    struct hash_map refusals; /* by flow: 1, plus those in a row */
 };
 
 static bool has_port(const struct lua_dissector *self, const struct ip_view *datagram)
@@ -50,49 +49,48 @@ static bool has_port(const struct lua_dissector *self, const struct ip_view *dat
     return port;
 }
 
+static bool starts_with(const struct ip_view *datagram, const struct prefix *prefix)
+{
+    if (datagram->payload_present >= sizeof prefix->head_mask &&
+        (read_le32(datagram->payload) & prefix->head_mask) != read_le32(prefix->bytes))
+        return false;
+    return prefix->size <= datagram->payload_present &&
+           memcmp(prefix->bytes, datagram->payload, prefix->size) == 0;
+}
+
 /* Decided without Lua, so that other traffic costs next to nothing. */
 static bool is_wanted(const struct lua_dissector *self, const struct ip_view *datagram)
 {
     bool port = has_port(self, datagram), prefix = self->prefix_count == 0;
-    for (size_t i = 0; i < self->prefix_count && port && !prefix; i++) {
-        const struct prefix *wanted = &self->prefixes[i];
-        prefix = wanted->size <= datagram->payload_present &&
-                 wanted->bytes[0] == datagram->payload[0] &&
-                 memcmp(wanted->bytes, datagram->payload, wanted->size) == 0;
-    }
+    for (size_t i = 0; i < self->prefix_count && port && !prefix; i++)
+        prefix = starts_with(datagram, &self->prefixes[i]);
     return port && prefix;
 }
 
-static struct flow_key flow_key_of(const struct ip_view *datagram, bool reverse)
+static void push_ends(lua_State *lua, const struct ip_view *datagram, bool reverse)
 {
-    struct flow_key key = { 0 };
+    uint8_t ends[2][ENDPOINT_BYTES] = { 0 };
     size_t address_size = datagram->version == 4 ? 4 : 16;
-    memcpy(key.ends[reverse], datagram->source, address_size);
-    write_be16(key.ends[reverse] + 16, datagram->source_port);
-    memcpy(key.ends[!reverse], datagram->target, address_size);
-    write_be16(key.ends[!reverse] + 16, datagram->target_port);
-    return key;
-}
-
-static void push_flow_key(lua_State *lua, const struct ip_view *datagram, bool reverse)
-{
-    struct flow_key key = flow_key_of(datagram, reverse);
-    lua_pushlstring(lua, (const char *)&key, sizeof key);
+    memcpy(ends[reverse], datagram->source, address_size);
+    write_be16(ends[reverse] + 16, datagram->source_port);
+    memcpy(ends[!reverse], datagram->target, address_size);
+    write_be16(ends[!reverse] + 16, datagram->target_port);
+    lua_pushlstring(lua, (const char *)ends, sizeof ends);
 }
 
 static void forget_flows(struct lua_dissector *self, lua_State *lua)
 {
-    for (int slot = SLOT_FLOWS; slot <= SLOT_REFUSALS; slot++) {
-        lua_newtable(lua);
-        lua_replace(lua, slot);
-    }
+    lua_newtable(lua);
+    lua_replace(lua, SLOT_FLOWS);
+    hash_map_free(&self->refusals, NULL);
+    self->refusals = (struct hash_map){ 0 };
     self->conversations = 0;
 }
 
 /* Pushes the script's own table for this direction. Its `reverse` is the other direction's. */
 static void push_flow(struct lua_dissector *self, lua_State *lua, const struct ip_view *datagram)
 {
-    push_flow_key(lua, datagram, false);
+    push_ends(lua, datagram, false);
     if (lua_rawget(lua, SLOT_FLOWS) == LUA_TTABLE)
         return;
     lua_pop(lua, 1);
@@ -106,7 +104,7 @@ static void push_flow(struct lua_dissector *self, lua_State *lua, const struct i
     for (int reverse = 0; reverse <= 1; reverse++) {
         lua_pushvalue(lua, forward + !reverse);
         lua_setfield(lua, forward + reverse, "reverse");
-        push_flow_key(lua, datagram, reverse);
+        push_ends(lua, datagram, reverse);
         lua_pushvalue(lua, forward + reverse);
         lua_rawset(lua, SLOT_FLOWS);
     }
@@ -183,28 +181,14 @@ static bool read_notes(const struct lua_dissector *self, lua_State *lua, int ind
     return true;
 }
 
-static bool dissect_message(struct dissector *dissector, const struct ip_view *datagram,
-                            struct dissection *found, struct error *error)
+/* `tally` is the flow's entry in `refusals`, or 0. Apart, so that the test before it stays cheap.
+ */
+__attribute__((noinline)) static bool call_script(struct lua_dissector *self,
+                                                  const struct ip_view *datagram, uint64_t tally,
+                                                  struct dissection *found, struct error *error)
 {
-    struct lua_dissector *self = CONTAINER_OF(dissector, struct lua_dissector, dissector);
-    if (!is_wanted(self, datagram))
-        return true;
-    struct flow_key key = flow_key_of(datagram, false);
-    struct flow_key *passed_over =
-        &self->passed_over[datagram->source_port < datagram->target_port];
-    if (memcmp(&key, passed_over, sizeof key) == 0)
-        return true;
-
     lua_State *lua = sandbox_lua(self->sandbox);
-    lua_settop(lua, SLOT_REFUSALS);
-    push_flow_key(lua, datagram, false);
-    lua_rawget(lua, SLOT_REFUSALS);
-    lua_Integer refusals = lua_tointeger(lua, -1);
-    if (refusals >= MOST_REFUSALS) {
-        *passed_over = key;
-        return true;
-    }
-
+    lua_settop(lua, SLOT_FLOWS);
     push_packet(lua, datagram);
     int packet = lua_gettop(lua);
     lua_pushvalue(lua, SLOT_DISSECT);
@@ -213,12 +197,21 @@ static bool dissect_message(struct dissector *dissector, const struct ip_view *d
     if (!sandbox_call(self->sandbox, 2, 3, error))
         return false;
     bool refused = lua_isboolean(lua, -3) && !lua_toboolean(lua, -3);
-    if (refused || refusals > 0) {
-        push_flow_key(lua, datagram, false);
-        lua_pushinteger(lua, refused ? refusals + 1 : 0);
-        lua_rawset(lua, SLOT_REFUSALS);
-    }
+    if (refused || tally > 1)
+        hash_map_put_number(&self->refusals, flow_key(datagram),
+                            refused ? (tally ? tally : 1) + 1 : 1);
     return read_results(self, lua, found, error) && read_notes(self, lua, packet, found, error);
+}
+
+static bool dissect_message(struct dissector *dissector, const struct ip_view *datagram,
+                            struct dissection *found, struct error *error)
+{
+    struct lua_dissector *self = CONTAINER_OF(dissector, struct lua_dissector, dissector);
+    if (found->given_up || !is_wanted(self, datagram))
+        return true;
+    uint64_t tally = hash_map_number(&self->refusals, flow_key(datagram));
+    found->given_up = tally > MOST_REFUSALS && datagram->protocol == PROTOCOL_UDP;
+    return tally > MOST_REFUSALS || call_script(self, datagram, tally, found, error);
 }
 
 static bool dissect(struct dissector *dissector, const struct ip_view *packet,
@@ -311,6 +304,7 @@ static bool read_prefixes(struct lua_dissector *self, lua_State *lua, struct err
         valid = bytes && prefix->size > 0 && prefix->size <= MOST_PREFIX_BYTES;
         if (valid)
             memcpy(prefix->bytes, bytes, prefix->size);
+        prefix->head_mask = prefix->size < 4 ? (1U << 8 * prefix->size) - 1 : UINT32_MAX;
         lua_pop(lua, 1);
     }
     return valid || fail(error, "must list 1 to %d strings of 1 to %d bytes", MOST_PREFIXES,
@@ -346,7 +340,7 @@ static bool load(struct lua_dissector *self, const char *text, size_t size, stru
 {
     lua_State *lua = sandbox_lua(self->sandbox);
     lua_settop(lua, 0);
-    lua_settop(lua, SLOT_REFUSALS);
+    lua_settop(lua, SLOT_FLOWS);
     forget_flows(self, lua);
     if (!sandbox_load(self->sandbox, self->source, text, size, error) ||
         !sandbox_call(self->sandbox, 0, 1, error))
@@ -369,8 +363,10 @@ static bool load_source(struct lua_dissector *self, struct error *error)
     char *path = text_format("probes/analyze/dissectors/%s.lua", self->source);
     const struct embedded_file *built_in = embedded_find(path);
     free(path);
-    if (built_in)
+    if (built_in) {
+        sandbox_trust(self->sandbox);
         return load(self, built_in->text, built_in->size, error);
+    }
 
     struct text text = { 0 };
     bool loaded =
@@ -386,6 +382,7 @@ static void destroy(struct dissector *dissector)
     struct lua_dissector *self = CONTAINER_OF(dissector, struct lua_dissector, dissector);
     stream_dissector_release(&self->streams);
     sandbox_free(self->sandbox);
+    hash_map_free(&self->refusals, NULL);
     free(self->source);
     free(self->name);
     free(self);

@@ -106,6 +106,11 @@ struct sandbox *sandbox_new(struct random random, void (*print)(const char *line
     return sandbox;
 }
 
+void sandbox_trust(struct sandbox *sandbox)
+{
+    lua_sethook(sandbox->lua, NULL, 0, 0);
+}
+
 void sandbox_free(struct sandbox *sandbox)
 {
     if (!sandbox)

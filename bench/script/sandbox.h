@@ -16,6 +16,8 @@ struct sandbox;
 /* `print` receives what the script prints; NULL discards it. */
 struct sandbox *sandbox_new(struct random random, void (*print)(const char *line), void *owner);
 void sandbox_free(struct sandbox *sandbox);
+/* For lagbench's own scripts: stops counting instructions, which is slow. Other limits hold. */
+void sandbox_trust(struct sandbox *sandbox);
 /* Counts work done in C towards the limit of the running call. */
 void sandbox_spend(lua_State *lua, int64_t instructions);
 void sandbox_reseed(struct sandbox *sandbox, struct random random);

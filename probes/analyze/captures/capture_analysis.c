@@ -121,8 +121,12 @@ static bool take(struct capture_sink *sink, const struct captured_packet *packet
                  struct error *error)
 {
     struct capture_analysis *capture = CONTAINER_OF(sink, struct capture_analysis, sink);
-    struct captured_datagram datagram = { .at_ns = time_of(capture, packet),
-                                          .timed = packet->stamp_ns != TIME_UNKNOWN };
+    struct captured_datagram datagram; /* not cleared, which is slow; take_ip fills in the rest */
+    datagram.at_ns = time_of(capture, packet);
+    datagram.timed = packet->stamp_ns != TIME_UNKNOWN;
+    datagram.radio = NULL;
+    datagram.hop = HOP_DIRECT;
+    datagram.retry = datagram.garbled = false;
     struct link_frame frame;
     note_link_type(capture, packet->link_type);
     link_frame_open(&frame, packet);

@@ -7,6 +7,15 @@ enum { HASHED_BYTES = 64 };
 
 #define LONGEST_COPY_NS (2 * NS_PER_S)
 
+/* Without a branch, so that the compiler compares several at once. Most datagrams are new. */
+static bool may_be_known(const struct copies *copies, uint32_t identity)
+{
+    uint32_t matches = 0;
+    for (size_t i = 0; i < RECENT_DATAGRAMS; i++)
+        matches += copies->identities[i] == identity;
+    return matches > 0;
+}
+
 /* The oldest match that still awaits its second hop or, failing that, any match. */
 static struct recent_datagram *find(struct copies *copies, uint32_t identity, int64_t at_ns)
 {
@@ -35,7 +44,8 @@ struct reception copies_judge(struct copies *copies, int64_t at_ns, const uint8_
         copies->first_id = id;
     copies->ids_vary |= id != copies->first_id;
 
-    struct recent_datagram *earlier = find(copies, identity, at_ns);
+    struct recent_datagram *earlier =
+        may_be_known(copies, identity) ? find(copies, identity, at_ns) : NULL;
     if (earlier && earlier->going_up && hop == HOP_FROM_ACCESS_POINT) {
         reception.kind = earlier->arrived ? RECEPTION_OTHER_HOP : RECEPTION_ARRIVAL;
         reception.relay_ns = at_ns - earlier->at_ns;

@@ -8,20 +8,73 @@
 #include "bench/core/memory.h"
 #include "bench/os/libpcap.h"
 
+/*
+ *   file header  u32 magic, u16 major, u16 minor, 8 unused bytes, u32 snap length, u32 link type
+ *   record       u32 seconds, u32 fraction, u32 size, u32 wire size, bytes
+ */
+enum { FILE_HEADER_BYTES = 24, RECORD_HEADER_BYTES = 16 };
 enum { LONGEST_PACKET_BYTES = 262144, MOST_PROGRAMS = 32 };
 
-static ssize_t read_source(void *source, char *into, size_t size)
+struct record_format {
+    int64_t tick_ns; /* 0 unless the file is little-endian, and of version 2.4 */
+    size_t longest_bytes;
+};
+
+static struct record_format format_of(struct source *source)
 {
+    const uint8_t *header;
+    if (source_peek(source, FILE_HEADER_BYTES, &header) < FILE_HEADER_BYTES ||
+        read_le16(header + 4) != 2 || read_le16(header + 6) != 4)
+        return (struct record_format){ 0 };
+    uint32_t magic = read_le32(header), snap = read_le32(header + 16);
+    return (struct record_format){
+        .tick_ns = magic == 0xa1b2c3d4 ? NS_PER_US : magic == 0xa1b23c4d,
+        .longest_bytes = snap > 0 && snap < LONGEST_PACKET_BYTES ? snap : LONGEST_PACKET_BYTES,
+    };
+}
+
+/* Fills in the packet from the record at the head of the stream. False if it is in any way odd. */
+static bool peek_plain_record(struct source *source, struct record_format format,
+                              struct captured_packet *packet)
+{
+    const uint8_t *record;
+    if (!format.tick_ns || source_peek(source, RECORD_HEADER_BYTES, &record) < RECORD_HEADER_BYTES)
+        return false;
+    int64_t fraction_ns = read_le32(record + 4) * format.tick_ns;
+    packet->size = read_le32(record + 8);
+    size_t length = RECORD_HEADER_BYTES + packet->size;
+    if (fraction_ns > NS_PER_S || packet->size > format.longest_bytes ||
+        source_peek(source, length, &record) < length)
+        return false;
+    packet->stamp_ns = read_le32(record) * NS_PER_S + fraction_ns;
+    packet->wire_size = read_le32(record + 12);
+    packet->bytes = record + RECORD_HEADER_BYTES;
+    return true;
+}
+
+/* The file's header comes alone, so that stdio takes no record before libpcap asks for one. */
+static ssize_t read_source(void *cookie, char *into, size_t size)
+{
+    struct source *source = cookie;
+    if (source->offset < FILE_HEADER_BYTES && size > FILE_HEADER_BYTES - source->offset)
+        size = FILE_HEADER_BYTES - source->offset;
     return (ssize_t)source_take(source, into, size);
 }
 
-static bool read_packets(pcap_t *pcap, struct capture_sink *sink, struct error *error)
+/* Plain records are read where they lie. From the first odd one on, libpcap reads and judges. */
+static bool read_packets(pcap_t *pcap, struct source *source, struct record_format format,
+                         struct capture_sink *sink, struct error *error)
 {
     int type = libpcap.pcap_datalink(pcap), status;
     struct captured_packet packet = { .link_type =
                                           type == DLT_RAW ? LINK_TYPE_RAW_IP : (uint32_t)type };
-    struct pcap_pkthdr *header;
     uint64_t count = 0;
+    for (; peek_plain_record(source, format, &packet); count++) {
+        if (!sink->take(sink, &packet, error))
+            return false;
+        source_skip(source, RECORD_HEADER_BYTES + packet.size);
+    }
+    struct pcap_pkthdr *header;
     for (; (status = libpcap.pcap_next_ex(pcap, &header, &packet.bytes)) == 1; count++) {
         /* The seconds are unsigned in the file, whatever libpcap made of them. */
         packet.stamp_ns = (uint32_t)header->ts.tv_sec * NS_PER_S +
@@ -44,6 +97,7 @@ bool pcap_file_read(struct source *source, struct capture_sink *sink, struct err
     if (!libpcap_load(error))
         return false;
     char problem[PCAP_ERRBUF_SIZE];
+    struct record_format format = format_of(source);
     FILE *stream = fopencookie(source, "r", (cookie_io_functions_t){ .read = read_source });
     if (!stream)
         memory_exhausted();
@@ -54,7 +108,7 @@ bool pcap_file_read(struct source *source, struct capture_sink *sink, struct err
         fclose(stream);
         return fail(error, "the capture's header is damaged: %s", problem);
     }
-    bool sound = read_packets(pcap, sink, error);
+    bool sound = read_packets(pcap, source, format, sink, error);
     libpcap.pcap_close(pcap);
     return sound;
 }

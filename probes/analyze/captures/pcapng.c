@@ -31,6 +31,7 @@ enum {
 struct pcapng_interface {
     uint32_t link_type, snap_length;
     uint64_t ticks_per_s;
+    int64_t tick_ns; /* 0 unless it is a whole number */
     int64_t offset_s;
 };
 
@@ -103,6 +104,8 @@ static bool read_interface(struct reader *reader, const uint8_t *body, size_t si
             interface.offset_s = (int64_t)read64(reader, body + at);
         at += (length + 3) / 4 * 4;
     }
+    if (NS_PER_S % interface.ticks_per_s == 0)
+        interface.tick_ns = (int64_t)(NS_PER_S / interface.ticks_per_s);
     interface.offset_s = time_max(-LATEST_STAMP_S, time_min(interface.offset_s, LATEST_STAMP_S));
     reader->interfaces = grow(reader->interfaces, &reader->interface_capacity,
                               reader->interface_count + 1, sizeof interface);
@@ -115,6 +118,8 @@ static int64_t stamp_of(const struct pcapng_interface *interface, uint64_t ticks
     uint64_t whole = ticks / interface->ticks_per_s, part = ticks % interface->ticks_per_s;
     int64_t seconds = whole < 2 * LATEST_STAMP_S ? (int64_t)whole : 2 * LATEST_STAMP_S;
     seconds = time_max(0, time_min(seconds + interface->offset_s, LATEST_STAMP_S));
+    if (interface->tick_ns)
+        return seconds * NS_PER_S + (int64_t)part * interface->tick_ns;
     return seconds * NS_PER_S + llround((double)part * (1e9 / (double)interface->ticks_per_s));
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/core/flow_key.h"
 #include "bench/core/limits.h"
 #include "bench/core/memory.h"
 #include "probes/analyze/captures/copies.h"
@@ -32,6 +33,7 @@ struct flow {
     uint32_t from, to;
     uint64_t datagrams, arrivals, counted, missing; /* `counted` by the numbers that show loss */
     bool hides_loss, untimed, outgoing;
+    bool given_up; /* by the dissector */
     int64_t last_ns;
     uint32_t unclaimed_air_frames; /* of retries and other hops, for the next arrival's record */
     struct copies copies;
@@ -52,7 +54,8 @@ struct udp_flows {
     struct udp_totals totals;
     uint64_t left_out;
     bool uncounted;
-    size_t stream_capacity; /* of all flows together */
+    size_t stream_capacity;      /* of all flows together */
+    struct packet_record record; /* reused, since clearing one for each datagram is slow */
 };
 
 struct udp_flows *udp_flows_new(struct analysis *analysis, struct dissector *dissector,
@@ -63,6 +66,7 @@ struct udp_flows *udp_flows_new(struct analysis *analysis, struct dissector *dis
     flows->analysis = analysis;
     flows->dissector = dissector;
     flows->endpoints = endpoints;
+    flows->record.sent_ns = TIME_UNKNOWN;
     flows->wire = wire_tics_attach(analysis->recorder, dissector);
     return flows;
 }
@@ -110,9 +114,7 @@ static bool earns_place(struct udp_flows *flows, uint64_t key, bool garbled)
 static struct flow *flow_of(struct udp_flows *flows, const struct captured_datagram *datagram)
 {
     const struct ip_view *view = &datagram->view;
-    /* The two addresses lie side by side. */
-    uint64_t key = hash_bytes((uint64_t)view->source_port << 16 | view->target_port, view->source,
-                              view->version == 4 ? 8 : 32);
+    uint64_t key = flow_key(view);
     struct flow *flow = hash_map_find(&flows->by_ends, key);
     if (!flow && earns_place(flows, key, datagram->garbled)) {
         flow = flows->flows[flows->count++] = allocate(1, sizeof *flow);
@@ -193,29 +195,29 @@ static bool take_arrival(struct udp_flows *flows, struct flow *flow, const struc
     /* A fragment or a snap length shortens the packet, but not what its UDP header says. */
     size_t declared = read_be16(view->transport + 4);
     uint32_t payload_size = (uint32_t)(declared >= 8 ? declared - 8 : view->payload_size);
-    struct packet_record record = {
-        .from = flow->from,
-        .to = flow->to,
-        .sent_ns = TIME_UNKNOWN,
-        .at_ns = flow->last_ns,
-        .duplicate = reception.kind == RECEPTION_DUPLICATE,
-        .size = payload_size + (view->version == 4 ? UDP4_HEADER_BYTES : UDP6_HEADER_BYTES),
-        .payload_size = payload_size,
-        .air_frames = flow->unclaimed_air_frames,
-    };
+    struct packet_record *record = &flows->record;
+    record->from = flow->from;
+    record->to = flow->to;
+    record->at_ns = flow->last_ns;
+    record->duplicate = reception.kind == RECEPTION_DUPLICATE;
+    record->size = payload_size + (view->version == 4 ? UDP4_HEADER_BYTES : UDP6_HEADER_BYTES);
+    record->payload_size = payload_size;
+    record->air_frames = flow->unclaimed_air_frames;
+    record->tics = (struct tic_span){ 0 };
     flow->unclaimed_air_frames = 0;
-    if (!record.duplicate && !flow->untimed) {
-        struct dissection found;
-        if (!wire_tics_read_captured(flows->wire, record.at_ns, flow->from, view, &found, error))
+    if (!record->duplicate && !flow->untimed) {
+        struct dissection found = { .given_up = flow->given_up };
+        if (!wire_tics_read_captured(flows->wire, record->at_ns, flow->from, view, &found, error))
             return false;
-        record.tics = found.tics;
-        if (record.tics.count > 0)
-            note_tics(&flow->tics, record.at_ns, record.tics, flows->dissector->warm_up_ns);
-        flows->totals.dissected |= record.tics.count > 0;
+        flow->given_up = found.given_up;
+        record->tics = found.tics;
+        if (record->tics.count > 0)
+            note_tics(&flow->tics, record->at_ns, record->tics, flows->dissector->warm_up_ns);
+        flows->totals.dissected |= record->tics.count > 0;
         flow->arrivals++;
         add_to_stream(flows, flow, view, &found, reception.content);
     }
-    analysis_record(flows->analysis, &record);
+    analysis_record(flows->analysis, record);
     return true;
 }
 

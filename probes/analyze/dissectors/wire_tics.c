@@ -233,7 +233,6 @@ static bool read_packet(struct wire_tics *wire, int64_t now_ns, uint32_t from,
                         const struct ip_view *packet, bool at_sender, struct dissection *found,
                         struct error *error)
 {
-    *found = (struct dissection){ 0 };
     bool is_stream = packet->protocol == PROTOCOL_TCP && wire->dissector->reads_streams;
     if ((packet->protocol != PROTOCOL_UDP && !is_stream) || !packet->transport)
         return true;

@@ -20,7 +20,10 @@ struct wire_tics *wire_tics_attach(struct recorder *recorder, struct dissector *
 bool wire_tics_read_frame(struct wire_tics *wire, int64_t now_ns, uint32_t from,
                           const uint8_t *frame, size_t size, struct tic_span *tics,
                           struct error *error);
-/* The same in a capture, which sees a command only some way along, so gives no input latency. */
+/*
+ * The same in a capture, which sees a command only some way along, so gives no input latency.
+ * `found` starts zeroed, but for `given_up`.
+ */
 bool wire_tics_read_captured(struct wire_tics *wire, int64_t now_ns, uint32_t from,
                              const struct ip_view *packet, struct dissection *found,
                              struct error *error);

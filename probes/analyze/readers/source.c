@@ -7,7 +7,7 @@
 
 enum { READ_BYTES = 64 * 1024 };
 
-static void fill(struct source *source, size_t wanted)
+void source_fill(struct source *source, size_t wanted)
 {
     source->buffer = grow(source->buffer, &source->capacity, wanted + READ_BYTES, 1);
     memmove(source->buffer, source->buffer + source->start, source->end - source->start);
@@ -21,15 +21,7 @@ static void fill(struct source *source, size_t wanted)
     }
 }
 
-size_t source_peek(struct source *source, size_t wanted, const uint8_t **bytes)
-{
-    if (source->end - source->start < wanted && !source->ended)
-        fill(source, wanted);
-    *bytes = source->buffer + source->start;
-    return source->end - source->start;
-}
-
-bool source_skip(struct source *source, uint64_t size)
+bool source_skip_far(struct source *source, uint64_t size)
 {
     while (size > 0) {
         const uint8_t *bytes;
