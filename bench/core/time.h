@@ -30,10 +30,10 @@ static inline int64_t time_max(int64_t a_ns, int64_t b_ns)
     return a_ns > b_ns ? a_ns : b_ns;
 }
 
-/* TIME_NEVER stays as it is. */
+/* For a length of 0 or more. TIME_NEVER if that is too late to count. */
 static inline int64_t time_after(int64_t at_ns, int64_t length_ns)
 {
-    return at_ns == TIME_NEVER ? TIME_NEVER : at_ns + length_ns;
+    return at_ns > TIME_NEVER - length_ns ? TIME_NEVER : at_ns + length_ns;
 }
 
 /* How long `bits` (at most 9e9) take at `rate_bps`, rounded up so that nothing is early. */

@@ -48,7 +48,7 @@ struct network {
     bool steady;                   /* media pass packets on at once, and each takes `steady_ns` */
     int64_t steady_ns;
 
-    uint64_t changes; /* counts those of settings, hooks and interfaces, for forecasts */
+    uint64_t changes; /* counts those of settings, hooks and interfaces */
     uint64_t last_id;
     int64_t disturbed_until_ns;  /* the end of the last outage or partition: spares the checks */
     struct packet_queue arrived; /* for the receiver, which must not run inside a medium */

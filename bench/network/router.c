@@ -10,6 +10,8 @@ struct router {
     struct nat_table table;
     /* By sender and direction: later fragments have no ports, and share the first one's fate. */
     struct hash_map fragment_fates;
+    uint32_t first_peer; /* behind it, as of the network's `changes`; 0 until it is looked for */
+    uint64_t changes;
 };
 
 static struct nat_table *table_of(const struct medium *router)
@@ -35,6 +37,20 @@ static void inner_address(const struct medium *router, uint32_t peer, int versio
     address_of_holder(address_table_front(network, peer, realm), version, address);
 }
 
+/* Some peer that is elsewhere, if there is none. */
+static uint32_t first_peer_behind(const struct medium *router)
+{
+    const struct network *network = router->network;
+    struct router *state = router->state;
+    if (state->first_peer && state->changes == network->changes)
+        return state->first_peer;
+    uint32_t peer = 1;
+    while (peer < network->last_peer && !network_is_behind(router, peer))
+        peer++;
+    state->changes = network->changes;
+    return state->first_peer = peer;
+}
+
 /* False unless the port is forwarded to a peer that is there. */
 static bool forwarded_end(const struct medium *router, const struct ip_flow *flow, uint16_t port,
                           struct ip_end *end)
@@ -43,9 +59,7 @@ static bool forwarded_end(const struct medium *router, const struct ip_flow *flo
         port_forwards_find(&table_of(router)->forwards, flow->protocol, port);
     if (!forward)
         return false;
-    uint32_t peer = forward->peer ? forward->peer : 1;
-    while (!forward->peer && peer < router->network->last_peer && !network_is_behind(router, peer))
-        peer++;
+    uint32_t peer = forward->peer ? forward->peer : first_peer_behind(router);
     if (!network_is_behind(router, peer))
         return false;
     *end = (struct ip_end){ .port = port };
