@@ -23,8 +23,8 @@ struct probe_list {
     size_t capacity;
 };
 
-#define FOR_EACH_PROBE(probe, list) \
-    for (struct probe **probe = (list).first; probe != (list).end; probe++)
+#define FOR_EACH_PROBE(each, list) \
+    for (struct probe * *(each) = (list).first; (each) != (list).end; (each)++)
 
 struct recorder {
     struct recorder_setup setup;
