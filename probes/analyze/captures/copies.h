@@ -9,16 +9,16 @@ enum { RECENT_DATAGRAMS = 32 };
 
 /* Starts zeroed. */
 struct copies {
+    size_t count;
+    uint16_t first_id;
+    bool ids_vary; /* otherwise two keep-alives look just like a duplicate */
+    bool relayed;
     uint32_t identities[RECENT_DATAGRAMS]; /* content and IP identification together */
     struct recent_datagram {
         int64_t at_ns;
         bool going_up; /* heard on its way to the access point, and not yet from it */
         bool arrived;
     } recent[RECENT_DATAGRAMS];
-    size_t count;
-    uint16_t first_id;
-    bool ids_vary; /* otherwise two keep-alives look just like a duplicate */
-    bool relayed;
 };
 
 struct reception {

@@ -36,8 +36,8 @@ struct flow {
     bool given_up; /* by the dissector */
     int64_t last_ns;
     uint32_t unclaimed_air_frames; /* of retries and other hops, for the next arrival's record */
-    struct copies copies;
     struct stream stream;
+    struct copies copies;
     struct tic_progress tics;
     json_t *entry;
 };
