@@ -4,18 +4,13 @@
 #include <string.h>
 
 #include "probes/analyze/readers/json_walk.h"
+#include "probes/judge/json_line.h"
 #include "probes/judge/run_headline.h"
 #include "probes/measure/json.h"
 
-static int add_bytes(const char *bytes, size_t size, void *line)
-{
-    text_add_bytes(line, bytes, size);
-    return 0;
-}
-
 static void write_line(struct text *line, json_t *entry)
 {
-    json_dump_callback(entry, add_bytes, line, RESULT_LINE_FLAGS);
+    json_line_add(line, entry);
     text_add(line, "\n");
     json_decref(entry);
 }
@@ -57,7 +52,7 @@ static void keep(struct comparison *comparison, struct kept_run *run,
         return;
     struct text written = { 0 };
     if (size == 0)
-        json_dump_callback(outcome->result, add_bytes, &written, RESULT_LINE_FLAGS);
+        json_line_add(&written, outcome->result);
     run->result = size ? spool_add(&comparison->results, text, size)
                        : spool_add(&comparison->results, written.data, written.length);
     free(written.data);

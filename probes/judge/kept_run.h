@@ -14,9 +14,6 @@
 #include "probes/measure/headline.h"
 #include "probes/measure/json.h"
 
-/* One line, with the digits of a stored result, so that a second trip through text changes none. */
-#define RESULT_LINE_FLAGS ((RESULT_JSON_FLAGS & ~(size_t)JSON_MAX_INDENT) | JSON_COMPACT)
-
 /* What one job gave. It owns its members. */
 struct job_outcome {
     json_t *result;   /* a run's result */

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "bench/core/memory.h"
-#include "bench/core/text.h"
-#include "probes/judge/kept_run.h"
+#include "probes/judge/json_line.h"
 
 enum { INDENT = 2, MEMBER_DEPTH = 1, ITEM_DEPTH = 2 };
 
@@ -71,11 +70,11 @@ static void add_indented(struct text *out, const char *json, size_t depth)
 /* Takes the value, which may be NULL. */
 static char *text_of(json_t *value)
 {
-    char *text = value ? json_dumps(value, RESULT_LINE_FLAGS | JSON_ENCODE_ANY) : NULL;
-    if (value && !text)
-        memory_exhausted();
+    struct text line = { 0 };
+    if (value)
+        json_line_add(&line, value);
     json_decref(value);
-    return text;
+    return line.data;
 }
 
 static void add_value(struct text *out, json_t *value)
