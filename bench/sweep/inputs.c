@@ -8,6 +8,7 @@
 
 #include "bench/core/memory.h"
 #include "bench/os/command_files.h"
+#include "bench/script/built_in.h"
 
 #define FIRST_RELEASE "1.0.0"
 #define PROGRAMS_NOTE "a binary or script of "
@@ -101,14 +102,41 @@ static bool is_this_or_earlier_release(const char *version)
     return strverscmp(version, FIRST_RELEASE) >= 0 && strverscmp(version, LAGBENCH_VERSION) <= 0;
 }
 
+/* The notes that are not of a built-in scenario. Free only the array: it borrows from `files`. */
+static struct plan_inputs without_built_ins(const struct plan_inputs *files)
+{
+    struct plan_inputs kept = { 0 };
+    for (size_t i = 0; i < files->count; i++) {
+        if (built_in_find(files->items[i].name))
+            continue;
+        kept.items = grow(kept.items, &kept.capacity, kept.count + 1, sizeof *kept.items);
+        kept.items[kept.count++] = files->items[i];
+    }
+    return kept;
+}
+
+/* The built-in scenarios are part of a release, so they may differ as its version does. */
+static bool differ_apart_from_release(struct sweep_plan a, struct sweep_plan b, struct text *what)
+{
+    a.version = b.version;
+    a.files = without_built_ins(&a.files);
+    b.files = without_built_ins(&b.files);
+    bool differ = plans_differ(&a, &b, what);
+    free(a.files.items);
+    free(b.files.items);
+    return differ;
+}
+
 bool stored_plans_differ(const struct sweep_plan *a, const struct sweep_plan *b, struct text *what)
 {
     struct sweep_plan *bare_a = without_programs(a), *bare_b = without_programs(b);
-    struct sweep_plan one = *(bare_a && !bare_b ? bare_a : a);
+    const struct sweep_plan *one = bare_a && !bare_b ? bare_a : a;
     const struct sweep_plan *other = bare_b && !bare_a ? bare_b : b;
-    if (is_this_or_earlier_release(one.version) && is_this_or_earlier_release(other->version))
-        one.version = other->version;
-    bool differ = plans_differ(&one, other, what);
+    bool two_releases = strcmp(one->version, other->version) != 0 &&
+                        is_this_or_earlier_release(one->version) &&
+                        is_this_or_earlier_release(other->version);
+    bool differ = two_releases ? differ_apart_from_release(*one, *other, what)
+                               : plans_differ(one, other, what);
     plan_free(bare_a);
     plan_free(bare_b);
     return differ;

@@ -17,8 +17,8 @@ bool plan_note_command(struct sweep_plan *plan, const char *command, struct erro
 bool plan_note_dissector(struct sweep_plan *plan, const char *source, struct error *error);
 
 /*
- * As plans_differ, but an earlier release's plan goes with this one's. That of 1.0.0, which noted
- * no command's files, goes with any such files.
+ * As plans_differ, but an earlier release's plan goes with this one's, whatever its built-in
+ * scenarios held. That of 1.0.0, which noted no command's files, goes with any such files.
  */
 bool stored_plans_differ(const struct sweep_plan *a, const struct sweep_plan *b, struct text *what);
 

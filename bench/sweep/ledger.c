@@ -71,7 +71,8 @@ static bool read_header(struct ledger *ledger, struct error *error)
     char *line = NULL;
     size_t capacity = 0;
     size_t size = read_line(ledger, &line, &capacity);
-    json_t *header = size ? json_loadb(line, size, 0, NULL) : NULL;
+    size_t mark = size && text_starts(line, "\xef\xbb\xbf") ? 3 : 0; /* of byte order */
+    json_t *header = size ? json_loadb(line + mark, size - mark, 0, NULL) : NULL;
     bool read = take_header(ledger, header, error);
     json_decref(header);
     free(line);

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -82,6 +83,36 @@ class Shards(SweepCase):
         ledger = self.dir / "old/sweep.jsonl"
         ledger.write_text(ledger.read_text().replace('"1.0.0"', '"99.0.0"'))
         self.refuses(["merge", "old", "new"], "the version of lagbench")
+
+    def test_only_a_built_in_scenario_may_differ_between_releases(self):
+        def make_old_shard(sweep, version):
+            self.lagbench(*sweep, "--shard", "1/2", "--out", "old", "--force")
+            ledger = self.dir / "old/sweep.jsonl"
+            header, runs = ledger.read_text().split("\n", 1)
+            header = json.loads(header)
+            header["plan"]["files"] = {sweep[1]: "247:ca667c0e"}  # lte, as 1.0.0 worded it
+            header["plan"]["version"] = version or header["plan"]["version"]
+            ledger.write_text(json.dumps(header) + "\n" + runs)
+
+        for scenario, version, goes_on in (("lte", "1.0.0", True), ("lte", None, False),
+                                           ("test.lua", "1.0.0", False)):
+            sweep = ["compare", scenario, "--duration", "200ms", "--seeds", 2]
+            make_old_shard(sweep, version)
+            self.lagbench(*sweep, "--shard", "2/2", "--out", "new", "--force")
+            for words in (["merge", "old", "new"],
+                          [*sweep, "--shard", "1/2", "--out", "old", "--resume"]):
+                if goes_on:
+                    self.assertIn("1.0.0", self.result(*words)["warnings"][0])
+                else:
+                    self.refuses(words, "the content of " + scenario)
+
+    def test_a_shard_with_a_byte_order_mark_and_crlf_merges(self):
+        self.shard("1/2", "one")
+        self.shard("2/2", "two")
+        clean = self.result("merge", "one", "two")
+        ledger = self.dir / "one/sweep.jsonl"
+        ledger.write_bytes(b"\xef\xbb\xbf" + ledger.read_bytes().replace(b"\n", b"\r\n"))
+        self.assertEqual(timeless(self.result("merge", "one", "two")), timeless(clean))
 
     def test_a_changed_trace_is_a_different_sweep(self):
         self.scenario('peers { count = 2, on = link { trace = "t.txt" } } duration "1s"')
