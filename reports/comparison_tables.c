@@ -136,7 +136,7 @@ void comparison_add_table(struct document *document, const struct comparison_lay
     for (size_t g = 0; g < layout->group_count && g < GROUPS_IN_PAGES; g++) {
         const struct layout_group *group = &layout->groups[g];
         cut |= group->count > MOST_LABELS;
-        for (size_t c = 0; c < table->column_count; c++)
+        for (size_t c = 0; group->title[0] && c < table->column_count; c++)
             block_add(table, "%s", c ? "" : group->title)->heads = true;
         for (size_t i = 0; i < group->count && i < MOST_LABELS; i++)
             add_row(table, layout, fields, &group->rows[i], 1);

@@ -176,13 +176,16 @@ static bool choose_driver(const struct arguments *arguments, struct experiment_o
                           union chosen_driver *driver, struct error *error)
 {
     options->driver = &simulation_driver;
-    bool programs = flag_first_given(arguments, program_flags) ||
-                    flag_first_given(arguments, namespace_flags) ||
-                    flag_first_given(arguments, preload_flags) ||
-                    flag_first_given(arguments, watching_flags);
+    const char *flag = flag_first_given(arguments, program_flags);
+    flag = flag ? flag : flag_first_given(arguments, namespace_flags);
+    flag = flag ? flag : flag_first_given(arguments, preload_flags);
+    flag = flag ? flag : flag_first_given(arguments, watching_flags);
+    bool programs = flag != NULL;
     if (programs && !flag_given(arguments, "peer") && !flag_given(arguments, "server"))
-        return fail(error, "the flags of `run` are for real programs; add a --peer, or leave them "
-                           "out to simulate the reference peers");
+        return fail(error,
+                    "--%s is for real programs; add a --peer, or leave it out to simulate "
+                    "the reference peers",
+                    flag);
     if (!programs && flag_given(arguments, "packet-log"))
         return fail(error, "--packet-log is for a sweep of real programs, which keeps the runs "
                            "that fail; a simulated one writes no packet log");

@@ -147,7 +147,9 @@ bool stored_result_load(struct stored_findings *stored, const char *path, struct
                     "%s is incomplete, or is no run folder: it has no result.json, which a run "
                     "writes last. If the run was killed, run it again (a sweep, with --resume)",
                     path);
-    return fail(error, "%s: no such folder; name one that --out made", path);
+    return fail(error,
+                "%s: no such folder or file; name a folder that --out made, or a saved JSON result",
+                path);
 }
 
 static json_t *load_series(const char *path, struct error *error)

@@ -37,7 +37,8 @@ bool peer_check(struct script *script, uint32_t peer, struct error *error)
     if (peer <= script->scenario.peer_count)
         return true;
     script->fault = FAULT_COMBINATION;
-    return fail(error, "there is no peer %u; this run has %u", peer, script->scenario.peer_count);
+    return fail(error, "there is no peer %u; this run has %u (see --players)", peer,
+                script->scenario.peer_count);
 }
 
 bool scope_check(const struct declared_medium *declared, struct setting_scope scope,

@@ -145,6 +145,12 @@ class Reports(Case):
             prose = re.sub(r"(?s)```sh.*```", "", self.report(folder, "markdown"))
             self.assertNotRegex(prose, r"<[a-z!]|[^\\]`")
 
+    def test_a_comparison_of_one_case_has_no_empty_row(self):
+        self.lagbench("compare", "lan", "ideal", "--duration", "200ms", "--out", "one")
+        figures = self.report("one", "markdown").split("## All figures")[1]
+        self.assertIn("ideal", figures)
+        self.assertNotRegex(figures, r"(?m)^[| ]+$")
+
     def test_bad_folders_are_refused_with_the_reason(self):
         self.lagbench("sim", "lan", "--duration", "1s", "--out", "good")
         whole = (self.dir / "good/result.json").read_text()
@@ -166,7 +172,7 @@ class Reports(Case):
                     self.write(f"bad/{name}", text)
                 self.refuses(["report", "bad"], mention)
         self.refuses(["report", "good/report.html"], "name the folder")
-        self.refuses(["report", "absent"], "no such folder")
+        self.refuses(["report", "absent"], "no such folder or file")
         self.refuses(["report", "good", "--format", "markdwn"], "did you mean 'markdown'")
 
     def test_a_result_saved_by_another_shell_is_read(self):

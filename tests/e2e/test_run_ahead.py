@@ -186,6 +186,7 @@ air:on_packet(function() if now() > 0.3 and not done then done = true; kill(3) e
             self.refuses([command, "lan", "--peer", "true", "--time-step", "4ms"],
                          "--time-step needs --virtual-time")
         self.refuses(["hunt", "lan", "--out", "found", "--time-step", "4ms"], "add a --peer")
+        self.refuses(["compare", "lan", "--time-step", "4ms"], "--time-step is for real programs")
         for value in "-1ms", "4", "soon", "2s":
             self.refuses(["run", "lan", "--virtual-time", "--peer", "true",
                           f"--time-step={value}"], "--time-step")
