@@ -130,6 +130,14 @@ class Links(Case):
                     broken.append(f"{page.relative_to(ROOT)}: {path}#{anchor}")
         self.assertEqual(broken, [])
 
+    def test_each_leads_to_something_that_is_installed(self):
+        installed = {"README.md", "LICENSE", "docs", "examples"}
+        for page in PAGES:
+            prose = BLOCK.sub("", page.read_text("utf-8"))
+            for path in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
+                target = (page.parent / path).resolve().relative_to(ROOT.resolve())
+                self.assertIn(target.parts[0], installed, f"{page.name}: {path}")
+
     def test_the_readme_leads_to_every_page(self):
         text = README.read_text("utf-8")
         self.assertEqual([page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in text],
