@@ -146,7 +146,9 @@ class Reports(Case):
             self.assertNotRegex(prose, r"<[a-z!]|[^\\]`")
 
     def test_a_comparison_of_one_case_has_no_empty_row(self):
-        self.lagbench("compare", "lan", "ideal", "--duration", "200ms", "--out", "one")
+        greet = "bash -c 'echo hello > /dev/udp/peer1/4000; sleep 0.1'"
+        self.lagbench("compare", "lan", "ideal", "--virtual-time", "--players", 2, "--peer", greet,
+                      "--out", "one")
         figures = self.report("one", "markdown").split("## All figures")[1]
         self.assertIn("ideal", figures)
         self.assertNotRegex(figures, r"(?m)^[| ]+$")
