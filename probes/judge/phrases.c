@@ -66,30 +66,57 @@ static bool repeats(const struct criterion *criterion, const struct criterion *l
     return criterion->of_worst && last_told == criterion - 1;
 }
 
+static size_t count_outside(const struct row_group *group, const struct row_group *side)
+{
+    size_t count = group->count;
+    for (size_t i = 0; i < group->count; i++)
+        for (size_t k = 0; k < side->count; k++)
+            count -= group->rows[i] == side->rows[k];
+    return count;
+}
+
+/* A figure that holds for only some of the rivals must not pass for that of all. */
+static void add_whose(struct text *out, const struct row_group *behind, size_t rival_count)
+{
+    if (behind->count >= rival_count)
+        return;
+    text_add(out, " for ");
+    if (behind->count == 1)
+        phrase_names(out, behind, "", "");
+    else
+        text_add(out, "%zu of them", behind->count);
+}
+
 size_t phrase_advantages(struct text *out, const struct criterion *criteria,
                          const struct row_group *side, const struct row_group *rivals,
                          enum difference_kind lead)
 {
     double *means = allocate(side->count + rivals->count, sizeof *means);
+    struct row_group behind = { .axis = rivals->axis,
+                                .rows = allocate(rivals->count + 1, sizeof(struct summary_row *)) };
     size_t listed = 0;
     const struct criterion *last = NULL;
     for (const struct criterion *criterion = criteria; criterion->advantage; criterion++) {
-        size_t count = 0;
+        behind.count = 0;
         for (size_t i = 0; i < side->count; i++)
-            means[count++] = row_mean(side->rows[i], criterion->metric);
+            means[i] = row_mean(side->rows[i], criterion->metric);
         for (size_t i = 0; i < rivals->count; i++) {
-            if (any_has_lead(criterion, side, rivals->rows[i], lead))
-                means[count++] = row_mean(rivals->rows[i], criterion->metric);
+            if (!any_has_lead(criterion, side, rivals->rows[i], lead))
+                continue;
+            means[side->count + behind.count] = row_mean(rivals->rows[i], criterion->metric);
+            behind.rows[behind.count++] = rivals->rows[i];
         }
-        if (count == side->count || repeats(criterion, last))
+        if (behind.count == 0 || repeats(criterion, last))
             continue;
         last = criterion;
         text_add(out, "%s%s (", listed++ ? ", " : "", criterion->advantage);
         phrase_range(out, criterion, means, side->count);
         text_add(out, " against ");
-        phrase_range(out, criterion, means + side->count, count - side->count);
+        phrase_range(out, criterion, means + side->count, behind.count);
+        add_whose(out, &behind, count_outside(rivals, side));
         text_add(out, ")");
     }
+    free(behind.rows);
     free(means);
     return listed;
 }

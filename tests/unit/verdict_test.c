@@ -102,6 +102,18 @@ TEST(one_seed_has_no_leader_within_a_period_of_the_clock)
            "b leads on this seed, ahead of c with less input latency (38 ms against 70 ms).");
 }
 
+TEST(a_figure_that_holds_for_one_rival_names_it)
+{
+    const struct entrant entrants[] = {
+        { .name = "a", .latency_ms = { 10, 10 } },
+        { .name = "b", .latency_ms = { 40, 40 } },
+        { .name = "c", .latency_ms = { 40, 40 }, .stall_ratio = 0.05 },
+    };
+    expect(entrants, 3, 2, "winner",
+           "a wins, ahead of b and c with fewer stalls (0% against 5% for c), less input latency "
+           "(10 ms against 40 ms).");
+}
+
 TEST(a_certain_but_tiny_difference_is_a_tie)
 {
     const struct entrant entrants[] = { { .name = "a", .latency_ms = { 10, 10 } },
@@ -230,6 +242,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pairing_by_seed_sees_through_shared_luck),
         cmocka_unit_test(one_seed_has_no_leader_within_a_period_of_the_clock),
+        cmocka_unit_test(a_figure_that_holds_for_one_rival_names_it),
         cmocka_unit_test(a_certain_but_tiny_difference_is_a_tie),
         cmocka_unit_test(stalls_against_lost_commands_are_a_trade),
         cmocka_unit_test(a_trade_among_many_lists_what_each_pays),
