@@ -28,19 +28,31 @@ static void describe_batches(struct diagnoses *diagnoses, const struct timeline 
                   (json_int_t)batches->in_step, "mean_batch", batches->mean_size));
 }
 
+/* A surge that dips and rises again is counted twice, so more can be in step than there are beats.
+ */
+static char *in_step_text(const struct timeline *timeline, const struct surges *surges)
+{
+    int64_t beats = timeline_span_ns(timeline) / surges->period_ns + 1;
+    size_t in_step = surges->repeats + 1;
+    if ((int64_t)in_step > beats + beats / 4)
+        return text_format("They have more than one peak, and %zu of the %zu peaks are in step",
+                           in_step, surges->count);
+    return text_format("%zu of %zu are in step", in_step, surges->count);
+}
+
 static void describe_surges(struct diagnoses *diagnoses, const struct timeline *timeline,
                             const struct symptoms *symptoms)
 {
     const struct surges *surges = &symptoms->surges;
     bool scans = surges->period_ns >= SHORTEST_SCAN_PERIOD_NS;
+    char *in_step = in_step_text(timeline, surges);
     diagnoses_add(
         diagnoses, scans ? "scan_spikes" : "periodic_surges", timeline->name,
         surges->peak_ns - symptoms->median_ns,
         text_format("Periodic %s every %.4g s: the %s, usually %.0f ms, reaches about %.0f ms. "
-                    "%zu of %zu are in step. %s",
+                    "%s. %s",
                     scans ? "spikes" : "surges", time_to_s(surges->period_ns), measure_of(timeline),
-                    time_to_ms(symptoms->median_ns), time_to_ms(surges->peak_ns),
-                    surges->repeats + 1, surges->count,
+                    time_to_ms(symptoms->median_ns), time_to_ms(surges->peak_ns), in_step,
                     scans ? "WiFi does this when it leaves its channel to scan for networks."
                           : "A radio does this when it is shared or keeps leaving its channel, "
                             "as with Bluetooth or AirDrop."),
@@ -49,6 +61,7 @@ static void describe_surges(struct diagnoses *diagnoses, const struct timeline *
                   "length_ms", time_to_ms(surges->length_ns), "first_at_s",
                   time_to_s(surges->first_at_ns), "count", (json_int_t)surges->count, "in_step",
                   (json_int_t)surges->repeats + 1));
+    free(in_step);
 }
 
 static void describe_first(struct diagnoses *diagnoses, const struct timeline *timeline,
