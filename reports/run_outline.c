@@ -19,6 +19,9 @@ static void add_title(struct document *document, const json_t *result)
              show_number(players).text, topology[0] ? "player" : "peer", plural(players),
              SHOW_RUN(result, METRIC_DURATION), driver,
              json_integer_value(json_object_get(result, "seed")));
+    double step_ms = json_figure_at(result, "emulator.time_step_ms");
+    if (step_ms > 0)
+        text_add(&document->subtitle, ", time step %g ms", step_ms);
     /* Those of media have a table of their own. */
     const char *key;
     json_t *value;

@@ -94,6 +94,8 @@ class TimeStep(RunAheadCase):
         lateness = result["emulator"]["lateness_us"]
         self.assertTrue(result["twice"]["identical"])
         self.assertEqual(result["emulator"]["time_step_ms"], 4)
+        self.write("result.json", json.dumps(result))
+        self.assertIn("time step 4 ms", self.lagbench("report", "result.json").stdout)
         self.assertGreater(lateness["mean"], 500)
         self.assertLess(lateness["max"], 4000)
         self.assertLess(result["traffic"]["delay_ms"]["mean"], 0.5)
