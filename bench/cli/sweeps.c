@@ -201,7 +201,8 @@ enum exit_status present_grid(const struct arguments *arguments, struct grid *gr
                                  .run_ns = grid->longest_ns,
                                  .at_once = sweep.workers,
                                  .may_end_early = search != NULL,
-                                 .disk = { sweep.folder, grid->base->packet_log } };
+                                 .disk = { .folder = sweep.folder,
+                                           .form = grid->base->packet_log } };
     char *command = arguments_text(arguments, incidental);
     sweep.command = command;
     sweep.summary_only = !sweep.folder && !flag_given(arguments, "json");
