@@ -161,8 +161,10 @@ static void await_carrier(struct builder *builder, int index)
 {
     for (int polls = 0; polls < CARRIER_POLLS && !builder->failed_step; polls++) {
         struct rtnl_link *link = NULL;
+        errno = 0;
         check(builder, "read an interface",
               libnl.rtnl_link_get_kernel(builder->peer, index, NULL, &link));
+        shortage_check(errno); /* libnl does not tell if it could not read the acknowledgement */
         bool operational = link && libnl.rtnl_link_get_operstate(link) == OPERATIONAL;
         libnl.rtnl_link_put(link);
         if (operational)
