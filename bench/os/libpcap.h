@@ -19,4 +19,8 @@ extern struct libpcap_calls {
 
 bool libpcap_load(struct error *error);
 
+/* pcap_compile, but a lack of memory ends the command as any other does. */
+bool libpcap_compile(pcap_t *pcap, struct bpf_program *program, const char *expression,
+                     bpf_u_int32 netmask);
+
 #endif

@@ -1,7 +1,6 @@
 #include "bench/script/pcap_filter.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,11 +51,7 @@ static char *with_peer_addresses(const char *expression)
 static bool compiles(pcap_t *pcap, const char *expression, struct bpf_program *program)
 {
     static const bpf_u_int32 subnet_mask = 0xffffff00;
-    errno = 0;
-    if (libpcap.pcap_compile(pcap, program, expression, 1, subnet_mask) == 0)
-        return true;
-    shortage_check(errno);
-    return false;
+    return libpcap_compile(pcap, program, expression, subnet_mask);
 }
 
 /* libpcap says only "syntax error": find the first word after the longest start that compiles. */

@@ -53,7 +53,7 @@ class Shortage(PreloadedCase):
             self.assertEqual(done.returncode, 3, f"{what}: {done.stderr}")
             self.assertRegex(done.stderr, SAYS_SO, what)
 
-    def fail_allocations(self, words, repeats=True):
+    def fail_allocations(self, words, repeats=True, first=0):
         if SANITIZED:
             self.skipTest("the sanitizer has its own allocator")
         allocator = shutil.copy(PROGRAMS / "failing_allocator.so", self.bin)
@@ -66,7 +66,7 @@ class Shortage(PreloadedCase):
         if extent == "all":
             numbers = range(1, numbers[-1] + 1)
         elif not extent:
-            numbers = random.Random(1).sample(numbers, SAMPLE)
+            numbers = [*range(1, first + 1), *random.Random(1).sample(numbers, SAMPLE)]
         refused = 0
         for number in numbers:
             done = self.attempt(words, env={**environment, "FAIL_ALLOCATION": str(number)})
@@ -91,7 +91,8 @@ class Shortage(PreloadedCase):
         self.fail_allocations(COMPARE)
 
     def test_allocations_of_an_analysis(self):
-        self.fail_allocations(ANALYZE)
+        # The first ones load libpcap and compile the filter.
+        self.fail_allocations(ANALYZE, first=150)
 
     def test_allocations_of_a_run_and_its_helpers(self):
         self.fail_allocations(RUN)
@@ -121,7 +122,7 @@ class Shortage(PreloadedCase):
         if SANITIZED:
             self.skipTest("the sanitizer reserves terabytes")
         for kib in 30000, 80000:
-            done = self.attempt(["sim", "lan", "--players", 100, "--topology", "p2p-broadcast",
+            done = self.attempt(["sim", "lan", "--players", 300, "--topology", "p2p-broadcast",
                                  "--duration", "100ms", "--out", "out"],
                                 preexec_fn=limit(resource.RLIMIT_AS, kib * 1024))
             self.assertEqual(done.returncode, 3)

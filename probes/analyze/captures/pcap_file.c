@@ -143,11 +143,8 @@ static const struct program *program_for(struct pcap_capture_filter *filter, uin
     if (!pcap)
         memory_exhausted();
     program->link_type = link_type;
-    errno = 0;
-    program->compiled = libpcap.pcap_compile(pcap, &program->code, filter->expression, 1,
-                                             PCAP_NETMASK_UNKNOWN) == 0;
-    if (!program->compiled)
-        shortage_check(errno);
+    program->compiled =
+        libpcap_compile(pcap, &program->code, filter->expression, PCAP_NETMASK_UNKNOWN);
     snprintf(program->problem, sizeof program->problem, "%s", libpcap.pcap_geterr(pcap));
     libpcap.pcap_close(pcap);
     return program;
