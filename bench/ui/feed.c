@@ -9,6 +9,7 @@
 #include "bench/run/description.h"
 #include "bench/ui/controls.h"
 #include "bench/ui/player_meter.h"
+#include "probes/measure/json.h"
 
 enum { MOST_BEHIND_BYTES = 1 << 20, SAMPLES_FOR_A_LOOK = 4, END_PATIENCE_S = 5 };
 
@@ -23,16 +24,11 @@ struct feed {
     json_t *network; /* as last sent */
 };
 
-static int add_bytes(const char *bytes, size_t size, void *text)
-{
-    text_add_bytes(text, bytes, size);
-    return 0;
-}
-
 static void add_line(struct feed *feed, enum feed_line kind, const json_t *json)
 {
     text_add(&feed->unsent, "%c", kind);
-    json_dump_callback(json, add_bytes, &feed->unsent, JSON_COMPACT | JSON_REAL_PRECISION(10));
+    json_dump_callback(json, json_take_as_text, &feed->unsent,
+                       JSON_COMPACT | JSON_REAL_PRECISION(10));
     text_add(&feed->unsent, "\n");
 }
 

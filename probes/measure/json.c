@@ -103,3 +103,9 @@ void json_write(const json_t *json, FILE *stream, size_t flags)
 {
     json_write_with(json, write_to_stream, stream, flags);
 }
+
+int json_take_as_text(const char *bytes, size_t size, void *text)
+{
+    text_add_bytes(text, bytes, size);
+    return 0;
+}

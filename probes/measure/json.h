@@ -21,5 +21,7 @@ const char *json_text_at(const json_t *root, const char *path);
 /* As json_dumpf and json_dump_callback, but quicker, and they unpack flows. See text_sink.h. */
 void json_write(const json_t *json, FILE *stream, size_t flags);
 void json_write_with(const json_t *json, json_dump_callback_t take, void *context, size_t flags);
+/* A callback for those, which adds to the `struct text` that is its context. */
+int json_take_as_text(const char *bytes, size_t size, void *text);
 
 #endif
